@@ -1,0 +1,111 @@
+package event
+
+// field is one key of an event line, with its place in an Event. Exactly one
+// accessor is set, except for the few fields that have a form of their own.
+// This table drives reading, writing and validation.
+type field struct {
+	key      string
+	form     form
+	required bool
+	text     func(*Event) *string
+	integer  func(*Event) *Opt[int64]
+	number   func(*Event) *Opt[float64]
+}
+
+type form uint8
+
+const (
+	formName     form = iota // a string of at most maxName bytes
+	formID                   // a name, written as an integer where it is one
+	formText                 // a string of any length
+	formInteger              // any int64
+	formCount                // an int64, not negative
+	formNumber               // a finite float, not negative
+	formValue                // any JSON, in Event.Value
+	formObject               // a JSON object, in Event.Value
+	formPath                 // Event.Path
+	formReliable             // Event.Reliable
+	formApplied              // Event.Applied
+	formPeers                // Event.Recipients
+	formHeader               // a field of Event.Header, told apart by key
+)
+
+type schema struct {
+	name   string
+	fields []field
+}
+
+func need(f field) field {
+	f.required = true
+	return f
+}
+
+var schemas = func() [kindEnd]schema {
+	var (
+		actor      = field{key: "actor", form: formID, text: func(e *Event) *string { return &e.Actor }}
+		owner      = field{key: "owner", form: formID, text: func(e *Event) *string { return &e.Owner }}
+		id         = field{key: "id", form: formID, text: func(e *Event) *string { return &e.ID }}
+		by         = field{key: "by", form: formID, text: func(e *Event) *string { return &e.By }}
+		prop       = field{key: "prop", text: func(e *Event) *string { return &e.Prop }}
+		rpc        = field{key: "rpc", text: func(e *Event) *string { return &e.RPC }}
+		to         = field{key: "to", text: func(e *Event) *string { return &e.To }}
+		from       = field{key: "from", text: func(e *Event) *string { return &e.From }}
+		client     = field{key: "client", text: func(e *Event) *string { return &e.Client }}
+		what       = field{key: "what", text: func(e *Event) *string { return &e.What }}
+		reason     = field{key: "reason", text: func(e *Event) *string { return &e.Reason }}
+		class      = field{key: "class", text: func(e *Event) *string { return &e.Class }}
+		name       = field{key: "name", text: func(e *Event) *string { return &e.Name }}
+		role       = field{key: "role", text: func(e *Event) *string { return &e.Role }}
+		remoteRole = field{key: "remote_role", text: func(e *Event) *string { return &e.RemoteRole }}
+		callKind   = field{key: "kind", text: func(e *Event) *string { return &e.CallKind }}
+		token      = field{key: "token", text: func(e *Event) *string { return &e.Text }}
+		text       = field{key: "text", form: formText, text: func(e *Event) *string { return &e.Text }}
+		seq        = field{key: "seq", form: formInteger, integer: func(e *Event) *Opt[int64] { return &e.Seq }}
+		of         = field{key: "of", form: formInteger, integer: func(e *Event) *Opt[int64] { return &e.Of }}
+		bits       = field{key: "bits", form: formCount, integer: func(e *Event) *Opt[int64] { return &e.Bits }}
+		queue      = field{key: "queue", form: formCount, integer: func(e *Event) *Opt[int64] { return &e.Queue }}
+		count      = field{key: "count", form: formCount, integer: func(e *Event) *Opt[int64] { return &e.Count }}
+		updateHz   = field{key: "update_hz", form: formNumber, number: func(e *Event) *Opt[float64] { return &e.UpdateHz }}
+		priority   = field{key: "priority", form: formNumber, number: func(e *Event) *Opt[float64] { return &e.Priority }}
+		dur        = field{key: "dur", form: formNumber, number: func(e *Event) *Opt[float64] { return &e.Dur }}
+		rtt        = field{key: "rtt", form: formNumber, number: func(e *Event) *Opt[float64] { return &e.RTT }}
+		budget     = field{key: "budget", form: formNumber, number: func(e *Event) *Opt[float64] { return &e.Budget }}
+		value      = field{key: "value", form: formValue}
+		path       = field{key: "path", form: formPath}
+		header     []field
+	)
+	for _, key := range []string{"v", "name", "game", "build", "tick_rate", "start", "meta"} {
+		header = append(header, field{key: key, form: formHeader})
+	}
+	return [kindEnd]schema{
+		KindMatch:   {"match", header},
+		KindClass:   {"class", []field{need(class), updateHz, priority, {key: "props", form: formObject}}},
+		KindHello:   {"hello", []field{token}},
+		KindTick:    {"tick", []field{dur}},
+		KindJoin:    {"join", []field{need(client), name}},
+		KindLeave:   {"leave", []field{need(client), reason}},
+		KindSpawn:   {"spawn", []field{need(actor), class, name, role, updateHz}},
+		KindDestroy: {"destroy", []field{need(actor), reason}},
+		KindOwner:   {"owner", []field{need(actor), owner, client, role, remoteRole}},
+		KindSet:     {"set", []field{need(actor), need(prop), path, need(value), by}},
+		KindUnset:   {"unset", []field{need(actor), need(prop), path, {key: "applied", form: formApplied}}},
+		KindSample:  {"sample", []field{need(actor), need(prop), path, need(value)}},
+		KindCheck:   {"check", []field{need(actor)}},
+		KindHold:    {"hold", []field{need(actor), need(reason), to, prop}},
+		KindRelease: {"release", []field{need(actor), to, prop, reason}},
+		KindPacket:  {"packet", []field{need(to), seq, need(bits)}},
+		KindSend:    {"send", []field{need(to), actor, prop, rpc, what, path, value, id, bits}},
+		KindRecv:    {"recv", []field{need(from), need(seq)}},
+		KindAck:     {"ack", []field{need(to), need(seq)}},
+		KindLost:    {"lost", []field{need(to), need(seq)}},
+		KindApply:   {"apply", []field{need(actor), need(prop), path, need(value), seq, of, from}},
+		KindNotify:  {"notify", []field{need(actor), need(prop)}},
+		KindCall: {"call", []field{actor, need(rpc), id, callKind,
+			{key: "reliable", form: formReliable}, {key: "args", form: formValue}, {key: "to", form: formPeers}}},
+		KindExec: {"exec", []field{actor, need(rpc), id, from}},
+		KindDrop: {"drop", []field{actor, rpc, prop, need(reason), id, to, from}},
+		KindLink: {"link", []field{need(client), rtt, budget, queue}},
+		KindMark: {"mark", []field{actor, text, {key: "shape", form: formObject}}},
+		KindGap:  {"gap", []field{count}},
+	}
+}()
