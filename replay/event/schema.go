@@ -27,12 +27,21 @@ const (
 	formReliable             // Event.Reliable
 	formApplied              // Event.Applied
 	formPeers                // Event.Recipients
+	formTick                 // Event.Tick
+	formTime                 // Event.Time
 	formHeader               // a field of Event.Header, told apart by key
 )
 
 type schema struct {
 	name   string
 	fields []field
+}
+
+// commonFields may be on a line of any kind.
+var commonFields = []field{
+	{key: "peer", text: func(e *Event) *string { return &e.Peer }},
+	{key: "tick", form: formTick},
+	{key: "t", form: formTime},
 }
 
 func need(f field) field {

@@ -24,7 +24,7 @@ type Actor struct {
 type Property struct {
 	Value Value
 	Tick  int64 // of the latest event that wrote it
-	Kind  Kind  // of that event: set, apply, sample, or unset of a part
+	Kind  Kind  // of that event: set, apply or sample; removing a part counts as a set or an apply
 	// Unknown says that a gap followed. Value is then only the last one seen.
 	// A write to a part does not make the whole known again.
 	Unknown bool
@@ -101,5 +101,11 @@ func (a *Actor) write(e *Event, v Value) {
 		delete(a.Props, e.Prop)
 		return
 	}
-	a.Props[e.Prop] = Property{Value: v, Tick: e.Tick, Kind: e.Kind, Unknown: unknown}
+	kind := e.Kind
+	if kind == KindUnset {
+		if kind = KindSet; e.Applied {
+			kind = KindApply
+		}
+	}
+	a.Props[e.Prop] = Property{Value: v, Tick: e.Tick, Kind: kind, Unknown: unknown}
 }

@@ -168,3 +168,12 @@ func Uint64(s string) uint64 {
 func length(item string) int {
 	return int(uint32(item[1]) | uint32(item[2])<<8 | uint32(item[3])<<16 | uint32(item[4])<<24)
 }
+
+// MaxPow10 is the highest power of ten that a float64 holds exactly.
+const MaxPow10 = 22
+
+var powers = [MaxPow10 + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11,
+	1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
+
+// Pow10 returns 10 to the n, exactly, for n from 0 to MaxPow10.
+func Pow10(n int) float64 { return powers[n] }
