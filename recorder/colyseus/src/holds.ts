@@ -1,0 +1,79 @@
+import { $changes } from "@colyseus/schema";
+import { Ref } from "./json.js";
+import type { Actor, Mirror } from "./mirror.js";
+import type { Outlet } from "./outlet.js";
+import { arrivesIntact, type Field, type Instance, inView, isCollection, read } from "./schema.js";
+import type { Shadow } from "./shadow.js";
+
+interface Hold {
+  actor: Actor;
+  /** Undefined for the whole actor. */
+  prop: string | undefined;
+}
+
+/**
+ * Holds reports what one client is not meant to have. Only a declaration in the
+ * schema can cause a hold: anything else that the client lacks is a fault, and
+ * must show as one.
+ */
+export class Holds {
+  #held = new Map<string, Hold>();
+
+  constructor(
+    private readonly outlet: Outlet,
+    private readonly client: string,
+  ) {}
+
+  /** Reports the holds that began or ended or, with `everything`, all that are in force. */
+  update(mirror: Mirror, shadow: Shadow, view: unknown, everything = false): void {
+    const held = new Map<string, Hold>();
+    for (const actor of mirror.actors.values()) {
+      const copy = shadow.get(actor.id);
+      if (copy) {
+        for (const field of actor.fields) {
+          if (withheld(actor, field, copy, view)) held.set(`${actor.id}.${field.name}`, { actor, prop: field.name });
+        }
+      } else if (restricted(actor.instance)) {
+        held.set(String(actor.id), { actor, prop: undefined });
+      }
+    }
+    this.#change(held, mirror, everything);
+  }
+
+  releaseAll(mirror: Mirror): void {
+    this.#change(new Map(), mirror, false);
+  }
+
+  #change(held: Map<string, Hold>, mirror: Mirror, everything: boolean): void {
+    const emit = (ev: string, { actor, prop }: Hold): void => {
+      this.outlet.emit({ ev, actor: actor.id, prop, to: this.client, reason: prop === undefined ? "irrelevant" : "condition" });
+    };
+    for (const [key, hold] of held) {
+      if (everything || this.#held.get(key)?.actor.instance !== hold.actor.instance) emit("hold", hold);
+    }
+    for (const [key, hold] of this.#held) {
+      if (!held.has(key) && mirror.actors.has(hold.actor.id)) emit("release", hold);
+    }
+    this.#held = held;
+  }
+}
+
+function restricted(instance: Instance | undefined): boolean {
+  const tree = instance?.[$changes];
+  return Boolean(tree?.isFiltered || tree?.isPatchOnly || tree?.isFullStateOnly);
+}
+
+function withheld(actor: Actor, field: Field, copy: Instance, view: unknown): boolean {
+  const value = actor.values[field.index];
+  if (field.tag !== undefined) {
+    // A client orders a view's array by when each element was shown to it, even once it has them all.
+    if (!inView(actor.instance, field, view) || (Array.isArray(value) && value.length > 1 && value[0] instanceof Ref)) return true;
+  }
+  const partial =
+    field.stream ||
+    field.patchOnly ||
+    field.fullStateOnly ||
+    actor.instance[$changes]?.isFullStateOnly ||
+    (isCollection(field) && restricted(actor.instance[field.name] as Instance | undefined));
+  return partial && !arrivesIntact(value, read(copy, field));
+}

@@ -1,0 +1,3 @@
+export { recordClient } from "./client.js";
+export type { ClientOptions, Options, PropertyOptions, Recording, RoomOptions } from "./options.js";
+export { recordRoom } from "./room.js";

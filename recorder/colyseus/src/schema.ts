@@ -1,0 +1,108 @@
+// What this package reads of @colyseus/schema's instances. Their keys are
+// strings or registered symbols, so any copy of that library will do.
+import { $changes, $filter, $refId } from "@colyseus/schema";
+import { Ref } from "./json.js";
+
+export interface Field {
+  index: number;
+  name: string;
+  type: string | object;
+  /** The `@view` tag. */
+  tag?: number;
+  stream?: boolean;
+  patchOnly?: boolean;
+  fullStateOnly?: boolean;
+}
+
+/** Flags that an instance inherits from the field that holds it. */
+interface Tree {
+  isFiltered?: boolean;
+  isPatchOnly?: boolean;
+  isFullStateOnly?: boolean;
+}
+
+/** A Schema, or one of the collections. */
+export interface Instance {
+  [$refId]?: number;
+  [$changes]?: Tree;
+  [field: string]: unknown;
+}
+
+interface Collection {
+  forEach(visit: (element: unknown, key: unknown) => void): void;
+}
+
+export type Leaf = string | number | boolean | bigint | Ref | null;
+export type Value = Leaf | Leaf[] | Map<string, Leaf>;
+
+function metadataOf(instance: object): Record<number, Field> | undefined {
+  const key = (Symbol as unknown as { metadata: symbol }).metadata;
+  return (instance.constructor as unknown as Record<symbol, Record<number, Field> | null> | undefined)?.[key] ?? undefined;
+}
+
+export function isSchema(value: unknown): value is Instance {
+  return typeof value === "object" && value !== null && metadataOf(value) !== undefined;
+}
+
+export function fieldAt(instance: Instance, index: number): Field | undefined {
+  return metadataOf(instance)?.[index];
+}
+
+/** The fields that can be read: a deprecated one throws, and is not enumerable. */
+export function fieldsOf(instance: Instance): Field[] {
+  const fields: Field[] = [];
+  const metadata = metadataOf(instance);
+  for (const index in metadata) fields.push(metadata[index as unknown as number] as Field);
+  return fields;
+}
+
+export function isCollection(field: Field): boolean {
+  return typeof field.type === "object" && !("quantized" in field.type);
+}
+
+/** Whether a client with this view is sent this `@view` field. */
+export function inView(instance: Instance, field: Field, view: unknown): boolean {
+  const filter = (instance.constructor as unknown as Record<string, (...args: unknown[]) => boolean>)[$filter];
+  return filter?.(instance, field.index, view ?? undefined) ?? true;
+}
+
+/**
+ * Copies a field's value; undefined if it has none. A Schema inside it becomes
+ * the reference that `refer` gives, which is also told its key in a map.
+ */
+export function read(
+  instance: Instance,
+  field: Field,
+  refer: (child: Instance, key?: string) => Ref = (child) => new Ref(child[$refId] ?? ""),
+): Value | undefined {
+  const value = instance[field.name];
+  if (value === undefined || value === null) return undefined;
+  const leaf = (element: unknown, key?: string): Leaf =>
+    isSchema(element) ? refer(element, key) : ((element ?? null) as Leaf);
+  if (!isCollection(field) || typeof (value as Partial<Collection>).forEach !== "function") return leaf(value);
+  if ("map" in (field.type as object)) {
+    const members = new Map<string, Leaf>();
+    (value as Collection).forEach((element, key) => members.set(String(key), leaf(element, String(key))));
+    return members;
+  }
+  const elements: Leaf[] = [];
+  (value as Collection).forEach((element) => elements.push(leaf(element)));
+  return elements;
+}
+
+export function sameLeaf(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (a instanceof Ref) return b instanceof Ref && a.id === b.id;
+  return Number.isNaN(a) && Number.isNaN(b);
+}
+
+/** Whether `wire` is `written`, but for the rounding of numbers to float32. */
+export function arrivesIntact(written: Value | undefined, wire: Value | undefined): boolean {
+  if (Array.isArray(written) && Array.isArray(wire)) {
+    return written.length === wire.length && written.every((element, i) => arrivesIntact(element, wire[i]));
+  }
+  if (written instanceof Map && wire instanceof Map) {
+    return written.size === wire.size && [...written].every(([key, member]) => arrivesIntact(member, wire.get(key)));
+  }
+  return sameLeaf(written, wire) || (typeof written === "number" && Math.fround(written) === wire);
+}
