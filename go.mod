@@ -2,6 +2,9 @@ module github.com/repscope/repscope
 
 go 1.26.0
 
+// npm packages can hold Go files.
+ignore node_modules
+
 require (
 	github.com/coder/websocket v1.8.15
 	github.com/expr-lang/expr v1.18.1
