@@ -82,15 +82,6 @@ func (v Value) Axes() ([3]uint64, int) {
 // AxisName returns the key of a vector's i-th component.
 func AxisName(i int) string { return "xyz"[i : i+1] }
 
-// Expand returns v, with a vector turned into the object it stands for.
-func (v Value) Expand() Value {
-	if v.tag < Vec2 {
-		return v
-	}
-	var buf [40]byte
-	return Text(Object, string(Append(buf[:0], v)[HeaderSize:]))
-}
-
 // HeaderSize is the size of a tag and a length.
 const HeaderSize = 5
 

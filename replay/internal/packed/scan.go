@@ -55,3 +55,21 @@ func scan(offsets []int32, container Tag, s string, at, end, depth int) ([]int32
 	}
 	return offsets, at == end
 }
+
+// Within reports whether a container nests no deeper than levels.
+func Within(v Value, levels int) bool {
+	if levels == 0 {
+		return false
+	}
+	// Each level inside costs a header, so a short body cannot be too deep.
+	for body := v.text; len(body) >= levels*HeaderSize; {
+		if v.tag == Object {
+			_, body = NextKey(body)
+		}
+		var item Value
+		if item, body = Next(body); (item.tag == Array || item.tag == Object) && !Within(item, levels-1) {
+			return false
+		}
+	}
+	return true
+}

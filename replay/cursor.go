@@ -1,0 +1,192 @@
+package replay
+
+import (
+	"errors"
+
+	"github.com/repscope/repscope/replay/event"
+	"github.com/repscope/repscope/replay/internal/block"
+	"github.com/repscope/repscope/replay/internal/store"
+)
+
+// decoder is a block decoder with the buffer that feeds it. They are pooled.
+type decoder struct {
+	block.Decoder
+	buf []byte
+}
+
+func (r *Reader) takeDecoder() *decoder {
+	if d, ok := r.decoders.Get().(*decoder); ok {
+		return d
+	}
+	return &decoder{}
+}
+
+func (r *Reader) loadChunk(d *block.Decoder, peer, seq uint32, filter block.Filter, buf []byte) (heading, []byte, error) {
+	payload, err := r.get(store.Key{Part: store.Events, Peer: peer, Seq: seq}, buf)
+	if err != nil {
+		return heading{}, buf, err
+	}
+	h, rest, err := readHeading(payload)
+	if err == nil {
+		err = d.Load(rest, filter)
+	}
+	return h, payload, err
+}
+
+// What a cursor is at.
+const (
+	atEnd   = iota
+	atEvent // in its decoder
+	atChunk // not yet loaded: at says where it starts, so a merge need not load it early
+	atGap   // that stands for damage
+)
+
+// cursor walks one peer's events in a range of ticks.
+type cursor struct {
+	snap     *snapshot
+	peer     uint32
+	filter   block.Filter
+	from, to int64
+
+	status  int
+	at      block.Stamp // placed
+	seq     uint32      // of the next chunk
+	next    heading     // of that chunk, when atChunk
+	passed  block.Stamp // the end of the chunks before it
+	expect  int64       // the index that the next chunk should start at, or -1
+	decoder *decoder
+	loaded  bool
+	ended   bool
+	gap     event.Event
+}
+
+var errMissing = errors.New("events are missing")
+
+// newCursor returns a cursor that starts at a chunk. Call advance first.
+func (s *snapshot) newCursor(peer, seq uint32, filter block.Filter, from, to int64) *cursor {
+	start := block.Stamp{Tick: s.origin.tick, Micros: s.origin.micros}
+	c := &cursor{snap: s, peer: peer, filter: filter, from: from, to: to, seq: seq, passed: start, expect: -1}
+	if c.at.Tick = unplaced; seq == 0 {
+		c.expect = 0
+	}
+	return c
+}
+
+// event returns the event that the cursor is at. Call it once.
+func (c *cursor) event() *event.Event {
+	e := &c.gap
+	if c.status == atEvent {
+		e = c.decoder.Event()
+	}
+	e.Peer, e.Tick, e.Time = c.snap.peers[c.peer].id, c.at.Tick, toDuration(c.at.Micros)
+	e.HasTick, e.HasTime = true, true
+	return e
+}
+
+func (c *cursor) moveTo(status int, at block.Stamp) {
+	at.Tick = max(at.Tick, c.at.Tick)
+	if c.status, c.at = status, at; at.Tick > c.to {
+		c.close()
+	}
+}
+
+func (c *cursor) close() {
+	if c.decoder != nil {
+		c.snap.reader.decoders.Put(c.decoder)
+	}
+	c.status, c.decoder, c.loaded = atEnd, nil, false
+}
+
+func (c *cursor) advance() {
+	if c.status == atChunk && c.load() {
+		return
+	}
+	for c.loaded && c.decoder.Next() {
+		at := c.decoder.Stamp
+		if at.Tick == unplaced || at.Micros == unplaced {
+			at = c.snap.place(at)
+		}
+		if max(at.Tick, c.at.Tick) >= c.from {
+			c.moveTo(atEvent, at)
+			return
+		}
+		c.decoder.Skip()
+	}
+	c.loaded = false
+	c.findChunk()
+}
+
+// findChunk moves to the next chunk that may hold a wanted event, or to the
+// gap before it.
+func (c *cursor) findChunk() {
+	p := c.snap.peers[c.peer]
+	for c.seq < p.chunks && c.passed.Tick <= c.to {
+		h, err := c.snap.reader.heading(c.snap, c.peer, c.seq)
+		if err != nil {
+			until := p.lastTick
+			if h, c.seq = c.snap.nextHeading(c.peer, c.seq+1); c.seq < p.chunks {
+				until = h.first.Tick
+			}
+			if c.lose(c.passed, until, err) {
+				return
+			}
+			continue
+		}
+		if c.expect >= 0 && h.index != c.expect && c.lose(c.passed, h.first.Tick, errMissing) {
+			return
+		}
+		if last := c.snap.place(h.last); last.Tick < c.from || h.kinds&c.filter.Kinds == 0 {
+			c.seq, c.passed, c.expect = c.seq+1, last, h.index+h.count
+			continue
+		}
+		c.next = h
+		c.moveTo(atChunk, c.snap.place(h.first))
+		return
+	}
+	short := c.expect >= 0 && (c.expect < p.events || c.snap.openEnd[c.peer])
+	if c.seq >= p.chunks && short && !c.ended {
+		if c.ended = true; c.lose(c.passed, c.snap.info.LastTick, errMissing) {
+			return
+		}
+	}
+	c.close()
+}
+
+// load decodes the chunk that the cursor is at. It reports whether the cursor
+// is at a gap instead.
+func (c *cursor) load() bool {
+	if c.decoder == nil {
+		c.decoder = c.snap.reader.takeDecoder()
+	}
+	h, buf, err := c.snap.reader.loadChunk(&c.decoder.Decoder, c.peer, c.seq, c.filter, c.decoder.buf)
+	c.decoder.buf = buf
+	c.seq++
+	if err != nil {
+		c.passed = c.snap.place(c.next.last)
+		return c.lose(c.at, c.passed.Tick, err)
+	}
+	// The writer may have added to an open chunk since the snapshot.
+	c.decoder.Limit(int(min(h.count, c.snap.peers[c.peer].events-h.index)))
+	c.loaded, c.passed, c.expect = true, c.snap.place(h.last), h.index+h.count
+	return false
+}
+
+// lose notes damage that touches the range, and reports whether the cursor is
+// now at a gap that stands for it.
+func (c *cursor) lose(from block.Stamp, until int64, cause error) bool {
+	c.expect, until = -1, max(until, from.Tick)
+	if from.Tick > c.to || until < c.from {
+		return false
+	}
+	c.snap.reader.note(Damage{Peer: c.snap.peers[c.peer].id, From: from.Tick, To: until, Cause: cause.Error()})
+	if c.filter.Kinds&(1<<event.KindGap) == 0 {
+		return false
+	}
+	if from.Tick < c.from {
+		from = c.snap.place(block.Stamp{Tick: c.from, Micros: unplaced})
+	}
+	from.Arrival = c.at.Arrival
+	c.gap = event.Event{Kind: event.KindGap}
+	c.moveTo(atGap, from)
+	return true
+}

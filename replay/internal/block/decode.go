@@ -1,0 +1,300 @@
+package block
+
+import (
+	"math/bits"
+
+	"github.com/repscope/repscope/replay/event"
+	"github.com/repscope/repscope/replay/internal/column"
+	"github.com/repscope/repscope/replay/internal/packed"
+)
+
+// Kinds is a set of event kinds, a bit each.
+type Kinds uint64
+
+// AllKinds holds every kind.
+const AllKinds = ^Kinds(0)
+
+// KindsOf returns the set of the given kinds.
+func KindsOf(kinds ...event.Kind) (set Kinds) {
+	for _, k := range kinds {
+		set |= 1 << k
+	}
+	return set
+}
+
+// Filter chooses the events to decode.
+type Filter struct {
+	Kinds    Kinds
+	Actor    string // empty for any; gaps concern every actor
+	NoValues bool   // leave values absent, which saves decoding them
+}
+
+type slot struct {
+	kind     event.Kind
+	form     packed.Tag
+	wanted   bool
+	mask     uint32
+	count    int32 // of events
+	done     int32 // events already returned
+	columns  int32 // where its numbers start: a column of count for each
+	leaves   int32 // columns of its values
+	names    int32 // where its indexes start in Decoder.nameRefs
+	template int32 // index of a name
+	texts    column.Reader
+	wholes   column.Reader
+}
+
+// name is one of a block's strings, with what has been made of it so far.
+type name struct {
+	raw     []byte
+	text    string
+	offsets []int32 // of a template's numbers
+	checked packed.Tag
+}
+
+// Load makes d return the events of a block that pass the filter. It checks
+// the whole block first, so that reading cannot fail halfway. It does not keep
+// the block.
+func (d *Decoder) Load(block []byte, filter Filter) error {
+	d.order, d.position, d.run, d.runEnd, d.arrival = d.order[:0], 0, -1, 0, 0
+	err := d.load(block, filter)
+	if err != nil {
+		d.order = d.order[:0]
+	}
+	return err
+}
+
+func (d *Decoder) load(block []byte, filter Filter) (err error) {
+	r := &column.Reader{Data: block}
+	events, numbers := r.Count(MaxEvents), r.Count(MaxSize/8)
+	tables, values := readSection(r), readSection(r)
+	budget := allowance + expansion*len(block) - cost(events, numbers, tables.size, values.size)
+	if r.Err() != nil || budget < 0 {
+		return column.ErrMalformed
+	}
+	if d.tables, err = tables.expand(d.tables); err != nil {
+		return err
+	}
+	r.Data = d.tables
+	if wanted := d.readSlots(r, filter, events, budget); !wanted || r.Err() != nil {
+		return r.Err()
+	}
+	d.readOrder(r, events)
+	d.readRuns(r, events)
+	if r.Err() != nil {
+		return r.Err()
+	}
+	if d.noValues = filter.NoValues; d.noValues && !d.hasHeader {
+		values = section{}
+	}
+	if d.values, err = values.expand(d.values); err != nil {
+		return err
+	}
+	return d.readColumns(r, &column.Reader{Data: d.values}, numbers)
+}
+
+// readSlots reports whether any slot is wanted.
+func (d *Decoder) readSlots(r *column.Reader, filter Filter, events, budget int) (wanted bool) {
+	names := column.Reader{Data: r.Bytes()}
+	d.names, d.nameRefs, d.hasHeader = d.names[:0], d.nameRefs[:0], false
+	d.slots = resize(d.slots, r.Count(min(events, budget/slotCost)))
+	budget -= slotCost * len(d.slots)
+	nameRef := func() int32 {
+		if id := r.Count(len(d.names)); id > 0 {
+			return int32(id - 1)
+		}
+		d.names = append(d.names, name{raw: names.Bytes()})
+		if names.Err() != nil || len(d.names) > budget/nameCost {
+			r.Fail()
+		}
+		return int32(len(d.names) - 1)
+	}
+	for i := 0; i < len(d.slots) && r.Err() == nil; i++ {
+		s := &d.slots[i]
+		*s = slot{kind: event.Kind(r.Byte()), mask: uint32(r.Uint()), names: int32(len(d.nameRefs))}
+		for range bits.OnesCount32(s.mask & (nameMask | hasPath | hasRecipients)) {
+			d.nameRefs = append(d.nameRefs, nameRef())
+		}
+		if s.form = packed.Tag(r.Byte()); s.form == packed.Array || s.form == packed.Object {
+			s.template = nameRef()
+		}
+		if s.kind < event.KindMatch || s.kind > event.KindGap {
+			r.Fail()
+		}
+		s.wanted = filter.Kinds&(1<<s.kind) != 0 &&
+			(filter.Actor == "" || s.kind == event.KindGap || s.mask&1 != 0 && string(d.names[d.nameRefs[s.names]].raw) == filter.Actor)
+		wanted = wanted || s.wanted
+		d.hasHeader = d.hasHeader || s.wanted && s.kind == event.KindMatch
+	}
+	return wanted
+}
+
+func (d *Decoder) readOrder(r *column.Reader, events int) {
+	hits, surprises := column.Reader{Data: r.Bytes()}, column.Reader{Data: r.Bytes()}
+	d.order = resize(d.order, events)
+	d.successors = resize(d.successors, 3*len(d.slots))
+	clear(d.successors)
+	order, counts := d.order, d.successors[2*len(d.slots):]
+	order[0], counts[0] = 0, 1
+	id, seen := int32(0), int32(1)
+	for i := 1; ; i++ {
+		for end := i + hits.Count(events-i); i < end; i++ {
+			id = d.successors[2*id]
+			order[i] = id
+			counts[id]++
+		}
+		if i == events {
+			break
+		}
+		recent := d.successors[2*id:][:2]
+		switch code := surprises.Count(len(d.slots) + 1); code {
+		case 0:
+			id = recent[1]
+		case 1:
+			id = seen
+			seen++
+		default:
+			id = int32(code - 2)
+		}
+		if int(id) >= len(d.slots) || surprises.Err() != nil {
+			r.Fail()
+			return
+		}
+		recent[0], recent[1] = id, recent[0]
+		order[i] = id
+		counts[id]++
+	}
+	if hits.Err() != nil {
+		r.Fail()
+	}
+	for i, count := range counts {
+		d.slots[i].count = count
+	}
+}
+
+func (d *Decoder) readRuns(r *column.Reader, events int) {
+	n := r.Count(events)
+	for _, runs := range [...]*[]uint64{&d.runLengths, &d.runTicks, &d.runMicros, &d.runSkips} {
+		*runs = resize(*runs, n)
+		r.Ints(*runs)
+	}
+	for _, length := range d.runLengths {
+		if length == 0 || length > uint64(events) {
+			r.Fail()
+			return
+		}
+		events -= int(length)
+	}
+	if events != 0 {
+		r.Fail()
+	}
+}
+
+func (d *Decoder) readColumns(fields, values *column.Reader, limit int) error {
+	total := 0
+	for i := range d.slots {
+		s := &d.slots[i]
+		if s.mask&(integerMask|floatMask|textMask) != 0 {
+			s.texts.Data = fields.Bytes()
+		}
+		if (!d.noValues || d.hasHeader) && !d.findValues(s, values) {
+			return column.ErrMalformed
+		}
+		if s.wanted {
+			s.columns = int32(total)
+			if total += int(s.count) * (s.fieldColumns() + int(s.leaves)); total > limit {
+				return column.ErrMalformed
+			}
+		}
+	}
+	d.numbers, d.tags = resize(d.numbers, total), resize(d.tags, total)
+	for i := range d.slots {
+		if s := &d.slots[i]; s.wanted && !d.readSlot(s) {
+			return column.ErrMalformed
+		}
+	}
+	return fields.Err()
+}
+
+func (s *slot) fieldColumns() int { return bits.OnesCount32(s.mask & (integerMask | floatMask)) }
+
+// findValues sets a slot's leaves and gives it its share of the values.
+func (d *Decoder) findValues(s *slot, values *column.Reader) bool {
+	switch s.form {
+	case packed.None, packed.Null, packed.False, packed.True, formWhole:
+	case packed.Float:
+		s.leaves = 1
+	case packed.Vec2:
+		s.leaves = 2
+	case packed.Vec3:
+		s.leaves = 3
+	case packed.Array, packed.Object:
+		template := &d.names[s.template]
+		if !template.check(s.form) {
+			return false
+		}
+		s.leaves = int32(len(template.offsets))
+	default:
+		return false
+	}
+	if s.leaves > 0 || s.form == formWhole {
+		s.wholes.Data = values.Bytes()
+	}
+	return values.Err() == nil
+}
+
+// check reports whether the name is a well-formed body of the container.
+func (n *name) check(container packed.Tag) bool {
+	if n.checked == container {
+		return true
+	}
+	offsets, ok := packed.Numbers(nil, container, n.string())
+	if n.checked != packed.None {
+		// The empty body serves as both; no body with numbers may.
+		return ok && len(offsets)+len(n.offsets) == 0
+	}
+	n.offsets, n.checked = offsets, container
+	return ok
+}
+
+// string copies the name once, so an event that is kept does not pin the block.
+func (n *name) string() string {
+	if len(n.text) != len(n.raw) {
+		n.text = string(n.raw)
+	}
+	return n.text
+}
+
+// readSlot decodes a wanted slot's columns and checks its lists.
+func (d *Decoder) readSlot(s *slot) bool {
+	at := s.columns
+	for i := range s.fieldColumns() + int(s.leaves) {
+		from := &s.texts
+		if i >= s.fieldColumns() {
+			from = &s.wholes
+		}
+		d.coder.Read(from, d.tags[at:at+s.count], d.numbers[at:at+s.count])
+		at += s.count
+	}
+	texts, wholes := s.texts, s.wholes
+	for range int(s.count) * bits.OnesCount32(s.mask&textMask) {
+		texts.Bytes()
+	}
+	for i := int32(0); i < s.count && s.form == formWhole && d.wantsValue(s); i++ {
+		switch tag, body := packed.Tag(wholes.Byte()), wholes.Bytes(); tag {
+		case packed.String, packed.Big:
+		case packed.Array, packed.Object:
+			if _, ok := packed.Numbers(nil, tag, string(body)); !ok {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	if s.mask&hasPath != 0 && !d.names[d.nameRefs[int(s.names)+bits.OnesCount32(s.mask&nameMask)]].check(packed.Array) {
+		return false
+	}
+	return texts.Err() == nil && wholes.Err() == nil
+}
+
+func (d *Decoder) wantsValue(s *slot) bool { return !d.noValues || s.kind == event.KindMatch }

@@ -1,0 +1,147 @@
+package column
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// A predictor guesses each integer from those before it. It fills the low two
+// bits of a column's first byte.
+const (
+	constant = iota // all equal the first; no residuals follow
+	level           // the first value
+	step            // the previous value
+	slope           // the previous value plus the previous step
+)
+
+// AppendInts writes a column of integers. Its length is not stored.
+func AppendInts(b []byte, values []uint64) []byte { return appendInts(b, 0, values) }
+
+// Ints fills values from a column that AppendInts wrote.
+func (r *Reader) Ints(values []uint64) {
+	if len(values) > 0 {
+		r.residuals(r.Byte(), values)
+	}
+}
+
+func appendInts(b []byte, mode byte, values []uint64) []byte {
+	if len(values) == 0 {
+		return b
+	}
+	predictor := choosePredictor(values)
+	b = binary.AppendUvarint(append(b, mode|predictor), zigzag(values[0]))
+	if predictor == constant {
+		return b
+	}
+	out := bitWriter{out: b}
+	keepValue, keepStep := masks(predictor)
+	base, stride, width := values[0], uint64(0), adaptiveWidth(0)
+	for i, v := range values[1:] {
+		u := zigzag(v - base - stride)
+		stride, base = (v-base)&keepStep, base+(v-base)&keepValue
+		if i == 0 {
+			width = firstWidth(u)
+			out.out = binary.AppendUvarint(out.out, u)
+			continue
+		}
+		k := width.bits()
+		extra := uint(bits.Len64(u >> k))
+		out.unary(extra)
+		out.write(u, k+max(extra, 1)-1) // the top bit is implied
+		width.update(u)
+	}
+	return out.finish()
+}
+
+func (r *Reader) residuals(mode byte, values []uint64) {
+	values[0] = unzigzag(r.Uint())
+	if mode&3 == constant || len(values) == 1 {
+		for i := range values {
+			values[i] = values[0]
+		}
+		return
+	}
+	keepValue, keepStep := masks(mode & 3)
+	u := r.Uint()
+	data, position := r.Data, uint(0)
+	base, stride, width := values[0], uint64(0), firstWidth(u)
+	for i := 1; ; {
+		v := base + stride + unzigzag(u)
+		stride, base = (v-base)&keepStep, base+(v-base)&keepValue
+		values[i] = v
+		if i++; i == len(values) {
+			break
+		}
+		k, window := width.bits(), peek(data, position)
+		extra := uint(bits.TrailingZeros64(window))
+		if n := k + max(extra, 1) - 1; extra+1+n <= windowBits {
+			u = window>>(extra+1)&(1<<n-1) | uint64(min(extra, 1))<<n
+			position += extra + 1 + n
+		} else if u, position = longResidual(data, position, k); position == 0 {
+			r.Fail()
+			return
+		}
+		width.update(u)
+	}
+	if used := (position + 7) / 8; used > uint(len(data)) {
+		r.Fail()
+	} else {
+		r.Data = data[used:]
+	}
+}
+
+// longResidual reads a code too long for one window. It returns position 0 if
+// the code is malformed.
+func longResidual(data []byte, position, k uint) (uint64, uint) {
+	extra := uint(0)
+	for ; peek(data, position+extra)&1 == 0; extra++ {
+		if extra+k >= 64 {
+			return 0, 0
+		}
+	}
+	position += extra + 1
+	n := k + max(extra, 1) - 1
+	u := peek(data, position)&(1<<32-1) | peek(data, position+32)<<32
+	return u&(1<<n-1) | uint64(min(extra, 1))<<n, position + n
+}
+
+// masks select what a predictor carries forward, so the loops need no branch.
+func masks(predictor byte) (value, stride uint64) {
+	if predictor >= step {
+		value = ^uint64(0)
+	}
+	if predictor == slope {
+		stride = ^uint64(0)
+	}
+	return value, stride
+}
+
+func choosePredictor(values []uint64) byte {
+	var levels, steps, slopes int
+	previous, stride := values[0], uint64(0)
+	for _, v := range values[1:] {
+		levels += bits.Len64(zigzag(v - values[0]))
+		steps += bits.Len64(zigzag(v - previous))
+		slopes += bits.Len64(zigzag(v - previous - stride))
+		previous, stride = v, v-previous
+	}
+	switch {
+	case levels == 0:
+		return constant
+	case levels < steps && levels < slopes:
+		return level
+	case steps <= slopes:
+		return step
+	}
+	return slope
+}
+
+// adaptiveWidth is a running mean of recent residuals' bit lengths, in
+// sixteenths. A mean of lengths, unlike one of values, shrugs off a teleport.
+type adaptiveWidth uint
+
+func firstWidth(u uint64) adaptiveWidth { return adaptiveWidth(bits.Len64(u)) * 16 }
+
+func (w adaptiveWidth) bits() uint { return min(uint(max(w, 4)-4)/16, 63) }
+
+func (w *adaptiveWidth) update(u uint64) { *w = (*w*5 + firstWidth(u)*3) / 8 }
