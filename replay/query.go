@@ -18,7 +18,10 @@ type Query struct {
 	Peers    []string
 	Kinds    []event.Kind
 	Actor    string // that actor's events, in all its lives, and gaps
-	NoValues bool   // leave each event's Value absent
+	// Actors chooses these actors' events, in all their lives, and gaps.
+	// The empty id stands for the events that name no actor.
+	Actors   []string
+	NoValues bool // leave each event's Value absent
 }
 
 // Events yields the chosen events by tick. Within a tick they come as they
@@ -69,7 +72,10 @@ func (r *Reader) interrupted(ctx context.Context) error {
 
 // cursors returns a heap of the peers that have something for q.
 func (s *snapshot) cursors(q Query) (cursors []*cursor) {
-	filter := block.Filter{Kinds: block.AllKinds, Actor: q.Actor, NoValues: q.NoValues}
+	filter := block.Filter{Kinds: block.AllKinds, Actors: q.Actors, NoValues: q.NoValues}
+	if q.Actor != "" {
+		filter.Actors = []string{q.Actor}
+	}
 	if len(q.Kinds) > 0 {
 		filter.Kinds = block.KindsOf(q.Kinds...)
 	}

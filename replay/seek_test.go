@@ -67,7 +67,7 @@ func checkQuery(t *testing.T, m *randomMatch, r *replay.Reader, peer string) {
 	t.Helper()
 	i := m.IntN(len(m.ticks) - 700)
 	q := replay.Query{From: event.Some(m.ticks[i]), To: event.Some(m.ticks[i+700]), Peers: []string{peer},
-		Kinds: []event.Kind{event.KindCall, event.KindSet, event.KindGap}, Actor: "3", NoValues: i%2 == 0}
+		Kinds: []event.Kind{event.KindCall, event.KindSet, event.KindGap}, Actors: []string{"3"}, NoValues: i%2 == 0}
 	var want []string
 	for _, e := range m.want[peer] {
 		if e.Tick >= q.From.V && e.Tick <= q.To.V && slices.Contains(q.Kinds, e.Kind) && (e.Actor == "3" || e.Kind == event.KindGap) {

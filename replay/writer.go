@@ -163,13 +163,18 @@ func (w *Writer) Flush() error {
 }
 
 // Close writes everything, marks the recording complete and closes the file.
-func (w *Writer) Close() error {
+func (w *Writer) Close() error { return w.finish(true) }
+
+// Abort is Close for a match that was cut off: the recording stays incomplete.
+func (w *Writer) Abort() error { return w.finish(false) }
+
+func (w *Writer) finish(complete bool) error {
 	defer w.spill.close()
 	if w.err == nil {
 		w.release(w.arrivals)
 	}
 	if w.err == nil {
-		w.summary.complete = true
+		w.summary.complete = complete
 		w.commit(w.store.Finish)
 	}
 	w.store.Abandon()

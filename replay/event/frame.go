@@ -11,6 +11,7 @@ type window struct {
 	src   io.Reader
 	buf   []byte // read so far; buf[pos:] is unread
 	pos   int
+	total int64 // bytes read from src
 	line  int   // of pos, from 1
 	fresh bool  // only white space precedes pos on its line
 	err   error // what ended src
@@ -34,6 +35,7 @@ func (w *window) fill() bool {
 	for range 100 {
 		var n int
 		n, w.err = w.src.Read(w.buf[len(w.buf):cap(w.buf)])
+		w.total += int64(n)
 		if w.buf = w.buf[:len(w.buf)+n]; n > 0 || w.err != nil {
 			return n > 0
 		}

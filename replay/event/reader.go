@@ -57,6 +57,9 @@ func NewReader(r io.Reader) *Reader {
 // Line returns the line on which the latest event began.
 func (r *Reader) Line() int { return r.eventLine }
 
+// Offset returns how many bytes of plain text have been consumed.
+func (r *Reader) Offset() int64 { return r.in.total - int64(len(r.in.rest())) }
+
 // Skipped returns what has been skipped so far.
 func (r *Reader) Skipped() Skipped {
 	return Skipped{r.skipped.LogLines, maps.Clone(r.skipped.UnknownKinds)}
@@ -128,8 +131,12 @@ func (r *Reader) next(e *Event) error {
 }
 
 func (r *Reader) decode(e *Event, text []byte) error {
-	r.decoder.in, r.decoder.pos = text, 0
-	return r.decoder.event(e)
+	d := &r.decoder
+	if cap(d.body)+cap(d.text) > 1<<20 {
+		d.body, d.text = nil, nil // one huge line must not hold its memory for good
+	}
+	d.in, d.pos = text, 0
+	return d.event(e)
 }
 
 // object reads the event that starts at the brace under the cursor.

@@ -71,7 +71,7 @@ func FuzzDecoder(f *testing.F) {
 			}
 			drain(data, Filter{Kinds: AllKinds})
 			drain(data, Filter{Kinds: AllKinds, NoValues: true})
-			drain(data, Filter{Kinds: KindsOf(event.KindSet), Actor: "1"})
+			drain(data, Filter{Kinds: KindsOf(event.KindSet), Actors: []string{"1"}})
 		}
 	})
 }

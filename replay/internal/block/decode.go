@@ -2,6 +2,7 @@ package block
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/repscope/repscope/replay/event"
 	"github.com/repscope/repscope/replay/internal/column"
@@ -25,8 +26,8 @@ func KindsOf(kinds ...event.Kind) (set Kinds) {
 // Filter chooses the events to decode.
 type Filter struct {
 	Kinds    Kinds
-	Actor    string // empty for any; gaps concern every actor
-	NoValues bool   // leave values absent, which saves decoding them
+	Actors   []string // none for any; "" is events with no actor; gaps concern every actor
+	NoValues bool     // leave values absent, which saves decoding them
 }
 
 type slot struct {
@@ -122,11 +123,19 @@ func (d *Decoder) readSlots(r *column.Reader, filter Filter, events, budget int)
 			r.Fail()
 		}
 		s.wanted = filter.Kinds&(1<<s.kind) != 0 &&
-			(filter.Actor == "" || s.kind == event.KindGap || s.mask&1 != 0 && string(d.names[d.nameRefs[s.names]].raw) == filter.Actor)
+			(len(filter.Actors) == 0 || s.kind == event.KindGap || d.concerns(s, filter.Actors))
 		wanted = wanted || s.wanted
 		d.hasHeader = d.hasHeader || s.wanted && s.kind == event.KindMatch
 	}
 	return wanted
+}
+
+func (d *Decoder) concerns(s *slot, actors []string) bool {
+	var actor []byte
+	if s.mask&1 != 0 {
+		actor = d.names[d.nameRefs[s.names]].raw
+	}
+	return slices.ContainsFunc(actors, func(id string) bool { return id == string(actor) })
 }
 
 func (d *Decoder) readOrder(r *column.Reader, events int) {
