@@ -24,7 +24,13 @@ func addCommands(root *cobra.Command) {
 		// newRPCsCommand(),
 	})
 	addGroup(root, "Report on a recording:", []*cobra.Command{
-		// newInfoCommand(),
+		newInfoCommand(),
+		newActorsCommand(),
+		newStateCommand(),
+		newTimelineCommand(),
+		newBandwidthCommand(),
+		newPacketsCommand(),
+		newFreqCommand(),
 	})
 	addGroup(root, "Export, cut and repair:", []*cobra.Command{
 		// newExportCommand(),

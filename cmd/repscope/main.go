@@ -26,6 +26,10 @@ type checkFailed string
 
 func (c checkFailed) Error() string { return string(c) }
 
+func isCheckFailed(err error) bool {
+	return errors.As(err, new(checkFailed)) || errors.Is(err, inspector.ErrOverBudget)
+}
+
 func main() {
 	// The first signal cancels the command's context, so that it can close its
 	// recording. A second one ends the process.
@@ -49,7 +53,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = errors.New("interrupted")
 	}
 	say(stderr, err.Error())
-	if failed := checkFailed(""); errors.As(err, &failed) {
+	if isCheckFailed(err) {
 		return exitCheckFailed
 	}
 	return exitError

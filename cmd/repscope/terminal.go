@@ -44,7 +44,8 @@ type progress struct {
 
 	mu    sync.Mutex
 	next  time.Time // nothing is drawn before this
-	drawn int       // bytes on the line now
+	ended bool
+	drawn int // bytes on the line now
 }
 
 // newProgress starts a progress line. Call clear when the work ends.
@@ -79,7 +80,7 @@ func (p *progress) draw(status func() string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()
-	if now.Before(p.next) {
+	if p.ended || now.Before(p.next) {
 		return
 	}
 	p.next = now.Add(progressInterval)
@@ -99,6 +100,14 @@ func (p *progress) clear() {
 	if p.drawn > 0 {
 		p.replace("")
 	}
+}
+
+// stop erases the line for good.
+func (p *progress) stop() {
+	p.mu.Lock()
+	p.ended = true
+	p.mu.Unlock()
+	p.clear()
 }
 
 // replace erases with spaces, which every console understands.

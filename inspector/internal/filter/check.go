@@ -33,6 +33,20 @@ type names struct {
 	used  map[string]bool
 }
 
+func columnNames[R any](columns []table.Column[R]) *names {
+	n := &names{types: map[string]table.Type{}, used: map[string]bool{}}
+	for _, c := range columns {
+		n.add(c.Name, c.Type)
+	}
+	return n
+}
+
+func (n *names) add(name string, t table.Type) {
+	if _, ok := n.types[name]; !ok {
+		n.types[name], n.order = t, append(n.order, name)
+	}
+}
+
 func (n *names) Visit(node *ast.Node) {
 	switch v := (*node).(type) {
 	case *ast.IdentifierNode:

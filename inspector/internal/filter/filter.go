@@ -50,11 +50,7 @@ func Compile[R any](source string, columns []table.Column[R]) (*Filter[R], error
 	if strings.TrimSpace(source) == "" {
 		return nil, nil
 	}
-	known := &names{types: map[string]table.Type{}, used: map[string]bool{}}
-	for _, c := range columns {
-		known.types[c.Name] = c.Type
-		known.order = append(known.order, c.Name)
-	}
+	known := columnNames(columns)
 	if err := known.check(source); err != nil {
 		return nil, err
 	}

@@ -105,3 +105,20 @@ func known[T bool | int64 | float64](o event.Opt[T]) any {
 	}
 	return o.V
 }
+
+// Value returns row's cell as a value, for nesting rows inside a JSON column.
+func (c Column[R]) Value(row R) event.Value {
+	switch v := c.Cell(row).(type) {
+	case string:
+		return event.String(v)
+	case bool:
+		return event.Bool(v)
+	case int64:
+		return event.Int(v)
+	case float64:
+		return event.Float(v)
+	case event.Value:
+		return v
+	}
+	return event.Null()
+}

@@ -1,0 +1,139 @@
+package traffic
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/repscope/repscope/inspector/internal/filter"
+	"github.com/repscope/repscope/inspector/internal/locate"
+	"github.com/repscope/repscope/inspector/internal/table"
+	"github.com/repscope/repscope/replay"
+	"github.com/repscope/repscope/replay/event"
+)
+
+// Interval is one row of a bandwidth trace: what one item of one class cost one
+// client, in one direction, in one interval.
+type Interval struct {
+	Start time.Duration // from the match's first tick
+	Tick  int64         // in progress at Start
+	Spender
+	Bits  event.Opt[int64]
+	Count int64
+}
+
+// Spender is what a row of a trace is about.
+type Spender struct {
+	Client    string
+	Direction Direction
+	Class     string // empty if the item has no actor
+	Kind      Kind
+	Name      string
+}
+
+// ClassName returns the class, or the row that [ByClass] puts the item in.
+func (s Spender) ClassName() string { return cmp.Or(s.Class, bracketed(s.Kind)) }
+
+// IntervalColumns returns the columns of a bandwidth trace.
+func IntervalColumns() []table.Column[*Interval] {
+	return []table.Column[*Interval]{
+		{Name: "t", Type: table.Time, Get: func(i *Interval) any { return i.Start }},
+		{Name: "client", Type: table.ID, Get: func(i *Interval) any { return i.Client }},
+		{Name: "direction", Type: table.Name, Get: func(i *Interval) any { return string(i.Direction) }},
+		{Name: "class", Type: table.Name, Get: func(i *Interval) any { return i.ClassName() }},
+		{Name: "name", Type: table.Name, Get: func(i *Interval) any { return i.Name }},
+		{Name: "bits", Type: table.Count, Get: func(i *Interval) any { return i.Bits }},
+		{Name: "count", Type: table.Count, Get: func(i *Interval) any { return i.Count }},
+		{Name: "kind", Type: table.Name, Get: func(i *Interval) any { return i.Kind }},
+		{Name: "tick", Type: table.Integer, Get: func(i *Interval) any { return i.Tick }},
+	}
+}
+
+// Trace streams q's traffic to emit in time order, in intervals counted from
+// the match's first tick. It returns notes on what the recording lacked.
+func Trace(ctx context.Context, r *replay.Reader, q Query, every time.Duration, emit func(*Interval) error) ([]string, error) {
+	items, rows, err := filter.Stages(q.Where, ItemColumns(), IntervalColumns())
+	if err != nil {
+		return nil, err
+	}
+	t := tracer{r: r, origin: locate.Whole(r).Start, every: every, rows: rows, emit: emit, open: map[int64]map[Spender]*Interval{}}
+	scan := scanner{r: r, q: q, where: items, needActors: true, visit: t.add}
+	if err := scan.run(ctx); err != nil {
+		return nil, err
+	}
+	return t.lacks.notes(r.Info(), q), t.flush(math.MaxInt64)
+}
+
+type tracer struct {
+	r             *replay.Reader
+	origin, every time.Duration
+	rows          *filter.Filter[*Interval]
+	emit          func(*Interval) error
+	open          map[int64]map[Spender]*Interval
+	tick          int64
+	lacks         lacks
+}
+
+func (t *tracer) add(l *load) error {
+	t.lacks.observe(l)
+	if l.tick != t.tick {
+		// Nothing of this tick or a later one is timed before the tick began.
+		t.tick = l.tick
+		if err := t.flush(intervalOf(min(l.time, t.r.TimeOf(l.tick))-t.origin, t.every)); err != nil {
+			return err
+		}
+	}
+	number := intervalOf(l.time-t.origin, t.every)
+	rows := t.open[number]
+	if rows == nil {
+		rows = map[Spender]*Interval{}
+		t.open[number] = rows
+	}
+	for i := range l.items {
+		item := &l.items[i]
+		if item.Kind == KindOverhead && !item.Bits.OK {
+			continue
+		}
+		key := Spender{l.Client(), l.Direction(), item.Class(), item.Kind, item.Name()}
+		row := rows[key]
+		if row == nil {
+			row = &Interval{Spender: key}
+			rows[key] = row
+		}
+		row.Count += l.count(item)
+		row.Bits = event.Opt[int64]{V: row.Bits.V + item.Bits.V, OK: row.Bits.OK || item.Bits.OK}
+	}
+	return nil
+}
+
+// flush emits the intervals numbered below limit.
+func (t *tracer) flush(limit int64) error {
+	for _, number := range slices.Sorted(maps.Keys(t.open)) {
+		if number >= limit {
+			break
+		}
+		start := time.Duration(number) * t.every
+		tick := t.r.TickAt(t.origin + start + time.Microsecond)
+		for _, row := range slices.SortedFunc(maps.Values(t.open[number]), compareIntervals) {
+			if row.Start, row.Tick = start, tick; t.rows.Match(row) {
+				if err := t.emit(row); err != nil {
+					return err
+				}
+			}
+		}
+		delete(t.open, number)
+	}
+	return nil
+}
+
+func compareIntervals(a, b *Interval) int {
+	if a.Client != b.Client {
+		return strings.Compare(a.Client, b.Client)
+	}
+	return cmp.Or(cmp.Compare(b.Direction, a.Direction), strings.Compare(a.Class, b.Class),
+		strings.Compare(a.Name, b.Name), strings.Compare(a.Kind, b.Kind))
+}

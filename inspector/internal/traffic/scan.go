@@ -1,0 +1,269 @@
+package traffic
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/repscope/repscope/inspector/internal/filter"
+	"github.com/repscope/repscope/inspector/internal/locate"
+	"github.com/repscope/repscope/replay"
+	"github.com/repscope/repscope/replay/event"
+)
+
+// A packet takes items until the next one on its route, within these bounds.
+const (
+	openFor   = time.Second
+	maxItems  = 1 << 16
+	maxQueued = 1 << 14
+)
+
+// load is a packet with its selected items, overhead last. Sends that belong to
+// no packet at hand make a load too, which is not real.
+type load struct {
+	*link
+	tick  int64
+	time  time.Duration
+	real  bool
+	index int // among the route's packets in this tick
+	bits  event.Opt[int64]
+	sent  int64 // bits in all of its items, selected or not
+	items []Item
+}
+
+// link is a route's state during a scan.
+type link struct {
+	Route
+	selected bool
+	open     *load
+	lastTick int64
+	inTick   int // packets so far in lastTick
+	// packets says whether the route has packet events anywhere.
+	packets event.Opt[bool]
+}
+
+// scanner gathers sends into their packets.
+type scanner struct {
+	r          *replay.Reader
+	q          Query
+	where      *filter.Filter[Carried]
+	needActors bool
+	// packetsOnly skips sends where packets give the total; all is then overhead.
+	packetsOnly bool
+	// visit gets the loads of q's span in order. It must not keep one.
+	visit func(*load) error
+
+	roster *locate.Roster
+	links  map[Route]*link
+	recent *link
+	queue  []*load
+	spare  []*load
+}
+
+func (s *scanner) narrowed() bool { return s.where != nil || s.q.Class != "" || s.q.Actor != "" }
+
+func (s *scanner) run(ctx context.Context) error {
+	query, err := s.prepare()
+	if err != nil || len(query.Peers) == 0 {
+		return err
+	}
+	var tick int64
+	for e, err := range s.r.Events(ctx, query) {
+		if err != nil {
+			return err
+		}
+		if e.Tick != tick || len(s.queue) > maxQueued {
+			tick = e.Tick
+			s.q.Span.Reached(e.Time)
+			if err := s.release(e.Time); err != nil {
+				return err
+			}
+		}
+		switch e.Kind {
+		case event.KindPacket:
+			s.packet(e)
+		case event.KindSend:
+			if err := s.send(ctx, e); err != nil {
+				return err
+			}
+		default:
+			s.roster.Of(e)
+		}
+	}
+	for _, l := range s.queue {
+		if err := s.finish(l); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare asks the reader for as little as will do.
+func (s *scanner) prepare() (query replay.Query, err error) {
+	s.links = map[Route]*link{}
+	info := s.r.Info()
+	query = s.q.Span.Widen(s.r, openFor, openFor).Query(event.KindPacket)
+	query.Peers, query.NoValues = s.q.senders(info), true
+	unpacketed := slices.ContainsFunc(query.Peers, func(peer string) bool {
+		return locate.Reports(info, peer, event.KindSend) && !locate.Reports(info, peer, event.KindPacket)
+	})
+	if !s.packetsOnly || s.narrowed() || unpacketed {
+		query.Kinds = append(query.Kinds, event.KindSend)
+	}
+	if len(query.Peers) > 0 && (s.needActors || s.q.Class != "" || s.q.Actor != "" || s.where.Uses("class", "actor")) {
+		query.Kinds = append(query.Kinds, event.KindSpawn, event.KindDestroy)
+		s.roster, err = locate.NewRoster(s.r)
+	}
+	return query, err
+}
+
+func (s *scanner) link(e *event.Event) *link {
+	if l := s.recent; l != nil && l.To == e.To && l.From == e.Peer {
+		return l
+	}
+	route := Route{e.Peer, e.To}
+	if s.recent = s.links[route]; s.recent == nil {
+		s.recent = &link{Route: route, selected: s.q.selects(route)}
+		s.links[route] = s.recent
+	}
+	return s.recent
+}
+
+func (s *scanner) begin(on *link, e *event.Event) *load {
+	var l *load
+	if n := len(s.spare); n > 0 {
+		l, s.spare = s.spare[n-1], s.spare[:n-1]
+	} else {
+		l = new(load)
+	}
+	*l = load{link: on, tick: e.Tick, time: e.Time, items: l.items[:0]}
+	on.open, s.queue = l, append(s.queue, l)
+	return l
+}
+
+func (s *scanner) packet(e *event.Event) {
+	on := s.link(e)
+	if !on.selected {
+		return
+	}
+	if on.lastTick != e.Tick {
+		on.lastTick, on.inTick = e.Tick, 0
+	}
+	l := s.begin(on, e)
+	l.real, l.bits, l.index = true, e.Bits, on.inTick
+	on.inTick++
+	on.packets = event.Some(true)
+}
+
+func (s *scanner) send(ctx context.Context, e *event.Event) error {
+	on := s.link(e)
+	if !on.selected {
+		return nil
+	}
+	l := on.open
+	if l == nil || !l.real && l.tick != e.Tick || len(l.items) == maxItems {
+		if err := s.learnPackets(ctx, on); err != nil {
+			return err
+		}
+		// On a route with packets these bits were counted in one of them, so
+		// the load is of size zero and takes them back out of the overhead.
+		l = s.begin(on, e)
+		l.bits.OK = on.packets.V
+	}
+	l.sent += e.Bits.V
+	item := Item{Kind: e.What, Bits: e.Bits}
+	if e.Prop != "" {
+		item.Kind, item.Prop = KindProp, e.Prop
+	} else if e.RPC != "" {
+		item.Kind, item.RPC = KindRPC, e.RPC
+	}
+	if s.roster != nil {
+		item.Life = s.roster.Of(e)
+	}
+	s.add(l, item)
+	return nil
+}
+
+func (s *scanner) add(l *load, item Item) {
+	l.items = append(l.items, item)
+	if last := len(l.items) - 1; s.narrowed() && !s.keeps(Carried{&l.Route, &l.items[last]}) {
+		l.items = l.items[:last]
+	}
+}
+
+func (s *scanner) keeps(c Carried) bool {
+	if s.q.Class != "" && c.Class() != s.q.Class {
+		return false
+	}
+	if a := s.q.Actor; a != "" && c.Actor() != a && (c.Life == nil || !strings.HasPrefix(a, c.Actor()) || c.Life.Label() != a) {
+		return false
+	}
+	return s.where.Match(c)
+}
+
+// learnPackets finds out whether a route has packet events at all.
+func (s *scanner) learnPackets(ctx context.Context, on *link) error {
+	if on.packets.OK {
+		return nil
+	}
+	on.packets.OK = true
+	if !locate.Reports(s.r.Info(), on.From, event.KindPacket) {
+		return nil
+	}
+	for e, err := range s.r.Events(ctx, replay.Query{Peers: []string{on.From}, Kinds: []event.Kind{event.KindPacket}, NoValues: true}) {
+		if err != nil || e.To == on.To {
+			on.packets.V = true
+			return err
+		}
+	}
+	return nil
+}
+
+// release visits the loads at the head of the queue that can take no more.
+func (s *scanner) release(now time.Duration) error {
+	n := 0
+	for ; n < len(s.queue); n++ {
+		l := s.queue[n]
+		if l.open == l && now-l.time < openFor && len(s.queue)-n < maxQueued/2 {
+			break
+		}
+		if err := s.finish(l); err != nil {
+			return err
+		}
+	}
+	s.spare = append(s.spare, s.queue[:n]...)
+	s.queue = slices.Delete(s.queue, 0, n)
+	return nil
+}
+
+func (s *scanner) finish(l *load) error {
+	if l.open == l {
+		l.open = nil
+	}
+	if !s.q.Span.Contains(l.tick) {
+		return nil
+	}
+	overhead := Item{Kind: KindOverhead}
+	if l.bits.OK {
+		overhead.Bits = event.Some(l.bits.V - l.sent)
+	}
+	s.add(l, overhead)
+	return s.visit(l)
+}
+
+// size returns the packet's bits, or its items' where there is no packet.
+func (l *load) size() int64 {
+	if l.bits.OK {
+		return l.bits.V
+	}
+	return l.sent
+}
+
+// count returns what item adds to a row's count: overhead counts packets.
+func (l *load) count(item *Item) int64 {
+	if item.Kind == KindOverhead && !l.real {
+		return 0
+	}
+	return 1
+}
