@@ -33,7 +33,7 @@ func addCommands(root *cobra.Command) {
 		newFreqCommand(),
 	})
 	addGroup(root, "Export, cut and repair:", []*cobra.Command{
-		// newExportCommand(),
+		newExportCommand(),
 
 		// newCutCommand(),
 		// newVerifyCommand(),

@@ -92,10 +92,9 @@ func readRecording(cmd *cobra.Command, path string, read func(*replay.Reader) er
 }
 
 func damagedError(path string, damage []replay.Damage) error {
-	first, more := damage[0], ""
+	more := ""
 	if len(damage) > 1 {
-		more = fmt.Sprintf(" and in %d more places", len(damage)-1)
+		more = fmt.Sprintf(", and %d more", len(damage)-1)
 	}
-	return fmt.Errorf("%s is damaged at ticks %d to %d (%s)%s, so results leave that out; see 'repscope verify' and 'repscope recover'",
-		path, first.From, first.To, first.Cause, more)
+	return fmt.Errorf("%s is damaged (%s%s); see 'repscope verify' and 'repscope recover'", path, damage[0], more)
 }

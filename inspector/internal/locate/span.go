@@ -30,7 +30,7 @@ func Between(r *replay.Reader, from, to int64) Span {
 	to = min(max(to, from), info.LastTick)
 	s := Span{From: from, To: to, Start: r.TimeOf(from), first: from == info.FirstTick, last: to == info.LastTick}
 	if s.last {
-		s.End = r.TimeOf(to) + Period(info)
+		s.End = r.TimeOf(to) + Period(r)
 	} else {
 		s.End = r.TimeOf(to + 1)
 	}
@@ -56,10 +56,11 @@ func Range(r *replay.Reader, from, to string) (Span, error) {
 }
 
 // Period returns the length of a tick: by the stated rate, else as measured.
-func Period(info replay.Info) time.Duration {
+func Period(r *replay.Reader) time.Duration {
+	info := r.Info()
 	seconds := 1 / info.Header.Rate()
-	if info.Header.TickRate == 0 && info.LastTick > info.FirstTick && info.End > info.Start {
-		seconds = (info.End - info.Start).Seconds() / float64(uint64(info.LastTick-info.FirstTick))
+	if info.Header.TickRate == 0 && info.LastTick > info.FirstTick && r.TimeOf(info.LastTick) > info.Start {
+		seconds = (r.TimeOf(info.LastTick) - info.Start).Seconds() / float64(uint64(info.LastTick-info.FirstTick))
 	}
 	return max(time.Duration(min(seconds, 3600)*float64(time.Second)), time.Microsecond)
 }

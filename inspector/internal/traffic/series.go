@@ -47,7 +47,7 @@ func (c *Chart) Rate(p Point) float64 { return float64(p.Bits) / c.Every.Seconds
 // Series divides q's span into at most n intervals, each a whole number of
 // ticks long. Of q.Where it uses the terms that name only [ItemColumns].
 func Series(ctx context.Context, r *replay.Reader, q Query, n int) (*Chart, error) {
-	period, duration := locate.Period(r.Info()), q.Span.Duration()
+	period, duration := locate.Period(r), q.Span.Duration()
 	ticks := max(1, (duration+period/2)/period)
 	return SeriesEvery(ctx, r, q, (ticks+time.Duration(max(n, 1))-1)/time.Duration(max(n, 1))*period)
 }
@@ -61,7 +61,7 @@ func SeriesEvery(ctx context.Context, r *replay.Reader, q Query, every time.Dura
 	}
 	info := r.Info()
 	p := plotter{Chart: Chart{Start: q.Span.Start, Every: every}, info: info, lines: map[Route]*Line{}}
-	p.Total = make([]Point, intervalOf(q.Span.Duration()-locate.Period(info)/2, every)+1)
+	p.Total = make([]Point, intervalOf(q.Span.Duration()-locate.Period(r)/2, every)+1)
 	scan := scanner{r: r, q: q, where: where, packetsOnly: true, visit: p.addLoad}
 	if err := scan.run(ctx); err != nil {
 		return nil, err
