@@ -31,7 +31,10 @@ func lines(t testing.TB, in io.Reader) iter.Seq[*event.Event] {
 			if err == io.EOF {
 				return
 			}
-			if must(t, err); !yield(&e) {
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !yield(&e) {
 				return
 			}
 		}
