@@ -1,7 +1,10 @@
 package filter
 
 import (
+	"errors"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
@@ -68,5 +71,21 @@ func Stages[E, R any](source string, events []table.Column[E], rows []table.Colu
 		return nil, nil, err
 	}
 	after, err := Compile(late, rows)
+	if mistake := (*Error)(nil); errors.As(err, &mistake) {
+		return nil, nil, mixedTerm(source, mistake)
+	}
 	return before, after, err
+}
+
+// mixedTerm explains a name that is known, but not in the term it stands in.
+func mixedTerm(source string, mistake *Error) *Error {
+	name := string([]rune(mistake.Source)[mistake.Column-1:])
+	if end := strings.IndexFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) }); end >= 0 {
+		name = name[:end]
+	}
+	before, _, _ := strings.Cut(source, name)
+	return &Error{
+		Source: source, Column: utf8.RuneCountInString(before) + 1,
+		Message: name + " chooses what is added up, so join it to conditions on the rows with &&",
+	}
 }
