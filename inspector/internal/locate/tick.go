@@ -42,8 +42,26 @@ func Tick(r *replay.Reader, t string) (int64, error) {
 		return 0, fmt.Errorf("time %s is out of range: the recording lasts %s (ticks %d to %d)",
 			t, text.Clock(whole.Duration()), info.FirstTick, info.LastTick)
 	}
-	// Recorded times are rounded to the microsecond, either way.
-	return min(max(r.TickAt(whole.Start+offset+time.Microsecond), info.FirstTick), info.LastTick), nil
+	return TickAt(r, whole.Start+offset), nil
+}
+
+// TickAt returns the tick in progress at time t, even one in which the server
+// logged nothing. It stays within the recording.
+func TickAt(r *replay.Reader, t time.Duration) int64 {
+	t += time.Microsecond // recorded times are rounded, either way
+	info := r.Info()
+	low, high := min(max(r.TickAt(t), info.FirstTick), info.LastTick), info.LastTick
+	if low == high || r.TimeOf(low+1) > t {
+		return low
+	}
+	for low < high {
+		if middle := high - int64(uint64(high-low)/2); r.TimeOf(middle) <= t {
+			low = middle
+		} else {
+			high = middle - 1
+		}
+	}
+	return low
 }
 
 // parseOffset reads a Go duration, or [hours:]minutes:seconds.

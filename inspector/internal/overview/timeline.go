@@ -44,7 +44,7 @@ func Timeline(ctx context.Context, r *replay.Reader, q TimelineQuery) iter.Seq2[
 				yield(Entry{}, err)
 				return
 			}
-			if e.Actor != query.Actor {
+			if e.Actor != q.Lives[0].Actor {
 				continue
 			}
 			life := roster.Of(e)
@@ -77,8 +77,8 @@ func (q TimelineQuery) query(roster *locate.Roster) replay.Query {
 	if q.Peer != "" {
 		query.Peers = slices.Compact([]string{event.Server, q.Peer})
 	}
-	query.Actor = q.Lives[0].Actor
-	if roster.Reused(query.Actor) {
+	query.Actors = []string{q.Lives[0].Actor}
+	if roster.Reused(q.Lives[0].Actor) {
 		query.From = event.Opt[int64]{} // to see which life each copy is of
 	}
 	return query

@@ -204,7 +204,7 @@ func notes(info replay.Info) []string {
 		lacks("received_hz and staleness are", "apply events from clients")
 	}
 	if locate.Reports(info, event.Server, event.KindGap) || len(locate.ClientsReporting(info, event.KindGap)) > 0 {
-		notes = append(notes, "the recording has gaps: events lost in them make the rates too low")
+		notes = append(notes, "the recording has gaps: any events lost in them make the rates too low")
 	}
 	return notes
 }

@@ -18,6 +18,9 @@ type meter struct {
 	roster *locate.Roster
 	period time.Duration
 	sends  bool // the server reports sends, so gaps are measured between them
+	// gap is the tick of the server's latest gap. A first value in that tick, as
+	// at the start of a clip, says what was already so and is no change.
+	gap event.Opt[int64]
 
 	clients map[string]*client
 	classes map[string]*class
@@ -148,6 +151,7 @@ func (m *meter) observe(e *event.Event) {
 	case event.KindSend:
 		m.send(e)
 	case event.KindGap:
+		m.gap = event.Some(e.Tick)
 		for _, l := range m.lives {
 			for _, c := range m.clients {
 				l.interrupt(c)
@@ -180,7 +184,10 @@ func (m *meter) observeLife(e *event.Event, now time.Duration) {
 	if !p.selected || p.value.At(e.Path).Equal(e.Value) {
 		return
 	}
-	p.value = p.value.With(e.Path, e.Value)
+	restated := p.value.IsZero() && m.gap == event.Some(e.Tick)
+	if p.value = p.value.With(e.Path, e.Value); restated {
+		return
+	}
 	p.change(e.Tick, l.checks.count)
 	l.change(e.Tick, l.checks.count)
 }

@@ -117,7 +117,7 @@ func (t *tracer) flush(limit int64) error {
 			break
 		}
 		start := time.Duration(number) * t.every
-		tick := t.r.TickAt(t.origin + start + time.Microsecond)
+		tick := locate.TickAt(t.r, t.origin+start)
 		for _, row := range slices.SortedFunc(maps.Values(t.open[number]), compareIntervals) {
 			if row.Start, row.Tick = start, tick; t.rows.Match(row) {
 				if err := t.emit(row); err != nil {

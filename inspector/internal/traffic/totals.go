@@ -274,7 +274,7 @@ func (k *lacks) notes(info replay.Info, q Query) []string {
 			text.Plural(k.overfull, "time")+": the excess is taken off the overhead")
 	}
 	if q.sendersReport(info, event.KindGap) {
-		notes = append(notes, "the recording has gaps: traffic lost in them is not counted")
+		notes = append(notes, "the recording has gaps: any traffic lost in them is not counted")
 	}
 	return notes
 }
