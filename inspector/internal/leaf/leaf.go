@@ -1,0 +1,206 @@
+// Package leaf compares values leaf by leaf. A leaf is a scalar, a reference
+// to an actor, an empty container, or a part that the other value lacks.
+package leaf
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/repscope/repscope/replay/event"
+)
+
+// Slack is how far apart two numbers may be and still count as one.
+// Rounding to float32 is always allowed for.
+type Slack struct {
+	Tolerance float64 // declared by the game
+	Quantum   float64 // the largest rounding seen on the wire; not for two integers
+}
+
+// Close reports whether every leaf of a is within s of b's. NaN equals NaN.
+func (s Slack) Close(a, b event.Value) bool {
+	if a == b {
+		return true
+	}
+	if !descends(a, b) {
+		return s.closeLeaves(a, b)
+	}
+	return children(a, b, func(_ step, x, y event.Value) bool { return s.Close(x, y) })
+}
+
+func (s Slack) closeLeaves(a, b event.Value) bool {
+	x, okA := a.Float()
+	y, okB := b.Float()
+	if !okA || !okB {
+		return a.Equal(b)
+	}
+	m, intA := a.Int()
+	n, intB := b.Int()
+	if intA && intB {
+		return float64(uint64(max(m, n))-uint64(min(m, n))) <= s.Tolerance
+	}
+	if x == y {
+		// Beyond 2^53, distinct integers share a float.
+		return math.Abs(x) < 1<<53 || a.Equal(b)
+	}
+	if math.IsNaN(x) || math.IsNaN(y) || math.IsInf(x, 0) || math.IsInf(y, 0) {
+		return math.IsNaN(x) && math.IsNaN(y)
+	}
+	if limit := max(s.Tolerance, s.Quantum); limit > 0 && math.Abs(x-y) <= limit*(1+1e-9)+math.Abs(x)*1e-15 {
+		return true
+	}
+	return sameFloat32(x, y)
+}
+
+// sameFloat32 reports whether rounding to float32 explains the difference.
+// Large doubles that are far apart share a float32 (Unix times a minute apart
+// do), so there one of the two must be a float32 itself.
+func sameFloat32(x, y float64) bool {
+	f := float32(x)
+	if f != float32(y) || math.IsInf(float64(f), 0) {
+		return false
+	}
+	if math.Abs(x) < 1<<17 || x == float64(f) || y == float64(f) {
+		return true
+	}
+	for _, digits := range [...]int{-1, 9} {
+		printed, err := strconv.ParseFloat(strconv.FormatFloat(float64(f), 'g', digits, 32), 64)
+		if err == nil && (printed == x || printed == y) {
+			return true
+		}
+	}
+	return false
+}
+
+// Differences calls visit for each leaf where a and b are not close, until it
+// returns false. A container that one side lacks is taken apart into its
+// leaves. The path is valid only during the call.
+func (s Slack) Differences(a, b event.Value, visit func(path Path, x, y event.Value) bool) {
+	s.differences(make(Path, 0, 8), a, b, visit)
+}
+
+func (s Slack) differences(path Path, a, b event.Value, visit func(Path, event.Value, event.Value) bool) bool {
+	if a == b {
+		return true
+	}
+	if descends(a, b) || oneSided(a, b) {
+		return children(a, b, func(at step, x, y event.Value) bool {
+			return x == y || s.differences(append(path, at.String()), x, y, visit)
+		})
+	}
+	return s.closeLeaves(a, b) || visit(path, a, b)
+}
+
+// Pair is one leaf of two values. A side that lacks it is absent.
+type Pair struct {
+	Path  string // as in items[2].count; empty for a scalar
+	A, B  event.Value
+	Equal bool
+}
+
+// Compare lists every leaf of a and b, in a's order.
+func Compare(a, b event.Value, tolerance float64) []Pair {
+	var pairs []Pair
+	var walk func(path Path, x, y event.Value) bool
+	walk = func(path Path, x, y event.Value) bool {
+		if oneSided(x, y) || descends(x, y) && x.Len()+y.Len() > 0 {
+			return children(x, y, func(at step, x, y event.Value) bool { return walk(append(path, at.String()), x, y) })
+		}
+		pairs = append(pairs, Pair{path.String(), x, y, Slack{Tolerance: tolerance}.Close(x, y)})
+		return true
+	}
+	if !a.IsZero() || !b.IsZero() {
+		walk(nil, a, b)
+	}
+	return pairs
+}
+
+// Container reports whether v is an array, or an object other than a reference.
+func Container(v event.Value) bool {
+	if v.Type() != event.TypeObject {
+		return v.Type() == event.TypeArray
+	}
+	_, ref := v.Ref()
+	return !ref
+}
+
+func descends(a, b event.Value) bool { return a.Type() == b.Type() && Container(a) && Container(b) }
+
+func oneSided(a, b event.Value) bool {
+	return a.IsZero() && Container(b) && b.Len() > 0 || b.IsZero() && Container(a) && a.Len() > 0
+}
+
+// step is a key, or an index if that is not negative.
+type step struct {
+	key   string
+	index int
+}
+
+func (s step) String() string {
+	if s.index < 0 {
+		return s.key
+	}
+	return strconv.Itoa(s.index)
+}
+
+// children pairs the elements or members of two containers of one type, either
+// of which may be absent. It reports whether visit always returned true.
+func children(a, b event.Value, visit func(step, event.Value, event.Value) bool) bool {
+	if a.Type() == event.TypeArray || b.Type() == event.TypeArray {
+		return elements(a, b, visit)
+	}
+	others := make([]event.Member, 0, 6)
+	for key, y := range b.Members() {
+		others = append(others, event.Member{Key: key, Value: y})
+	}
+	var index map[string]int
+	n := 0
+	for key, x := range a.Members() {
+		at := n
+		n++
+		if at >= len(others) || others[at].Key != key {
+			if index == nil {
+				index = make(map[string]int, len(others))
+				for i, m := range others {
+					index[m.Key] = i + 1
+				}
+			}
+			at = index[key] - 1
+		}
+		var y event.Value
+		if at >= 0 {
+			y, others[at].Value = others[at].Value, event.Value{}
+		}
+		if !visit(step{key, -1}, x, y) {
+			return false
+		}
+	}
+	for _, m := range others {
+		if !m.Value.IsZero() && !visit(step{m.Key, -1}, event.Value{}, m.Value) {
+			return false
+		}
+	}
+	return true
+}
+
+func elements(a, b event.Value, visit func(step, event.Value, event.Value) bool) bool {
+	others := make([]event.Value, 0, 6)
+	for _, y := range b.Elements() {
+		others = append(others, y)
+	}
+	n := 0
+	for i, x := range a.Elements() {
+		var y event.Value
+		if n++; i < len(others) {
+			y = others[i]
+		}
+		if !visit(step{index: i}, x, y) {
+			return false
+		}
+	}
+	for ; n < len(others); n++ {
+		if !visit(step{index: n}, event.Value{}, others[n]) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,266 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/repscope/repscope/inspector/internal/leaf"
+	"github.com/repscope/repscope/replay/event"
+)
+
+// mayWrite reports whether the client has authority over the property.
+func (w *World) mayWrite(c *Cell) bool {
+	if !c.Prop.Decl.OwnerWrites() {
+		return false
+	}
+	owns, known := c.Prop.Actor.owns(c.Peer)
+	return owns || !known
+}
+
+func (w *World) clientWrite(peer *Peer, e *event.Event) {
+	kind := e.Kind
+	if kind == event.KindUnset {
+		if kind = event.KindSet; e.Applied {
+			kind = event.KindApply
+		}
+	}
+	a := w.copied(e.Actor)
+	k := a.Copy(peer)
+	if !k.Has && (a.Alive || k.Destroyed.Time < a.Spawned.Time || a.Spawned.Time == Never) {
+		w.arrive(a, peer, k)
+	}
+	if k.ghost != nil {
+		w.stir(a, k, kind)
+	}
+	p := w.prop(a, e.Prop)
+	c := w.cell(p, peer)
+	t := &w.touch
+	t.Cell, t.Old, t.OldKind, t.New = c, c.Value, c.Kind, e.Value
+	whole := e.Path.IsZero() || e.Path.Len() == 0
+	if !whole {
+		t.New = c.Value.With(e.Path, e.Value)
+	}
+	t.Changed = !t.New.Equal(t.Old)
+	wasBlind := c.blind
+	c.blind = c.blind && !whole
+	if kind == event.KindSample && c.Kind == event.KindSample {
+		peer.pollGap = max(peer.pollGap, w.Now.Time-c.Wrote.Time)
+	}
+	if c.Value, c.Wrote = t.New, w.Now; t.Changed || kind == event.KindApply || c.Kind == 0 {
+		c.Kind = kind
+	}
+	if kind == event.KindSet {
+		w.localWrite(c, e, wasBlind)
+		return
+	}
+	w.learnHabits(c, kind)
+	if kind == event.KindApply {
+		if e.Seq.OK {
+			peer.arrived(e.Seq.V)
+		}
+		c.Applied, p.Decl.Applied, c.refusal = true, true, nil
+		if p.Decl.cond != "" {
+			c.withheld = w.withheld(c) != ""
+		}
+	}
+	w.receive(c, e, wasBlind, !whole)
+}
+
+func (w *World) learnHabits(c *Cell, kind event.Kind) {
+	const all = Mirrors | Applies | Initials | Blanks | Strangers
+	p := c.Prop
+	if p.Decl.Shows(c.Peer, all) {
+		return
+	}
+	h := Mirrors
+	if kind == event.KindApply {
+		h |= Applies
+	} else {
+		h |= Initials | Blanks // polling sees whatever is there
+	}
+	if p.Actor.Owner != c.Peer {
+		h |= Strangers
+	}
+	if !c.Applied && p.inborn && p.Decl.Slack.Close(c.Value, p.first) {
+		if h |= Initials; leaf.Blank(c.Value) {
+			h |= Blanks
+		}
+	}
+	p.Decl.learn(c.Peer, h)
+}
+
+// stir follows a client's event on an actor that the server has destroyed.
+func (w *World) stir(a *Actor, k *Copy, kind event.Kind) {
+	switch s := k.ghost.span; {
+	case a.Alive && kind != event.KindSet && w.Now.Time > a.Spawned.Time && (s != nil || !a.life.Decl.Shows(k.ghost.Peer, Destroys)):
+		// The copy is following the id's new life.
+		w.dropSpan(k.ghost, Unknown)
+		w.exorcise(k)
+	case s != nil && kind == event.KindSample:
+		s.need, s.sampled = 0, true
+	}
+}
+
+func (c *Cell) search(w *World, before event.Value) search {
+	s := search{oldest: w.Now.Time - Memory, before: before, was: match{state: c.state, since: c.Since, lacks: c.lacks, between: c.between}}
+	if c.state == foreign || c.state == predicted {
+		s.depth = 256 // keeps a value that is always foreign from costing a minute's search each time
+	}
+	return s
+}
+
+// receive judges a value that was applied, or seen in a sample.
+func (w *World) receive(c *Cell, e *event.Event, wasBlind, partial bool) {
+	p, t := c.Prop, &w.touch
+	sample := e.Kind == event.KindSample
+	if !p.Known {
+		return
+	}
+	if sample && !t.Changed && !wasBlind && !c.between && c.state != unjudged {
+		if c.span != nil {
+			c.span.sampled = true
+		}
+		return
+	}
+	if sample && w.mayWrite(c) && p.Actor.Owner == c.Peer {
+		w.ownerWrite(c, e)
+		return
+	}
+	s := c.search(w, t.Old)
+	if sample {
+		s.smooth = w.Now.Time - c.allowance()
+	}
+	s.world, s.client = w, c.Peer
+	m := p.locate(c.Value, s)
+	was, waited := c.state, w.Now.Time-c.clock.Time
+	if was == behind && c.judged() && !wasBlind && (m.state == current || m.state == behind && m.lacks > c.lacks) {
+		t.Age = waited
+	}
+	if t.Changed || m.state == current {
+		c.overwrote, c.ownGuess = false, false
+	}
+	c.between, c.unresolved = m.between, m.unresolved
+	if c.span != nil && sample {
+		c.span.sampled = c.span.sampled || m.state == behind && w.Now.Time-m.since.Time > c.allowance()
+		c.span.polled = true
+	}
+	switch {
+	case m.state == current:
+		c.catchUp()
+	case m.state == behind:
+		w.fallBehind(c, m, was == current && !wasBlind && !sample)
+	case sample && (p.Decl.Predicted || w.mayWrite(c)):
+		c.state = predicted
+	case !m.lossy && w.unprovable(c, was):
+		w.closeSpan(c)
+		c.state = unjudged
+	case !t.Changed && was == foreign && !wasBlind:
+	default:
+		c.state, c.anchored = foreign, false
+		w.diverge(c, m, partial)
+	}
+	w.sync(c)
+}
+
+// lacks reports whether a reference to this actor may still be null on a client.
+func (w *World) lacks(p *Peer, id string) bool {
+	a := w.actors[id]
+	if a == nil {
+		return true
+	}
+	k := a.copyIfAny(p)
+	return k == nil || !k.Has || k.Arrived.Time == w.Now.Time
+}
+
+// unprovable reports whether the server may have held a value in a stretch that
+// it did not report: during a gap, before its log began, or after it ended.
+func (w *World) unprovable(c *Cell, was state) bool {
+	now, p := w.Now.Time, c.Prop
+	return now <= w.Server.Gap+c.allowance() ||
+		now > w.Server.End && (was != behind || now > w.Server.End+c.allowance()) ||
+		!c.Peer.Aligned || p.byOwner && p.Actor.Owner != nil && !p.Actor.Owner.Witnessed(p.Changed.Time, now-c.allowance())
+}
+
+func (w *World) fallBehind(c *Cell, m match, regressed bool) {
+	if regressed {
+		m.since = w.Now
+	}
+	if c.state != behind {
+		c.clock, c.resumed, c.regressed = w.Now, Never, regressed
+	} else if m.since.Time > c.clock.Time {
+		c.clock, c.regressed = m.since, false
+	}
+	if c.state != behind || m.lacks > c.lacks {
+		c.Since = m.since
+	}
+	if c.span != nil && m.lacks > c.lacks {
+		c.span.progressed = true
+	}
+	c.state, c.lacks, c.anchored = behind, m.lacks, m.since.Time > w.seeded
+	spent := 0
+	for spent < len(c.carriers) && c.carriers[spent].version < c.lacks {
+		spent++
+	}
+	c.carriers = slices.Delete(c.carriers, 0, spent)
+}
+
+// localWrite judges a value that the client wrote itself.
+func (w *World) localWrite(c *Cell, e *event.Event, wasBlind bool) {
+	p, t := c.Prop, &w.touch
+	d := p.Decl
+	if !p.Known && p.Actor.Alive && t.Changed {
+		// Only clients run this handler, so theirs are the only values there are.
+		if m := w.multicasts.find(e.By, c.Value); m != nil || p.Multicast != nil && c.Wrote.Time > p.Actor.Copy(c.Peer).Arrived.Time && !t.Old.IsZero() {
+			p.Multicast = m
+		}
+	}
+	switch {
+	case p.Actor.Alive && w.mayWrite(c):
+		w.ownerWrite(c, e)
+		return
+	case !t.Changed && !wasBlind:
+		return
+	case d.Predicted || d.OwnerWrites() && w.OwnedLately(p.Actor, c.Peer):
+		if c.state = predicted; d.Slack.Close(c.Value, p.Value) {
+			c.catchUp()
+		} else if !d.Predicted {
+			w.restart(c)
+		}
+		w.sync(c)
+		return
+	}
+	illicit := c.Applied && !d.Slack.Close(t.Old, c.Value) && !w.excluded(c) && p.Actor.Alive && c.Peer.Present
+	if !p.Known {
+		t.Overwrote = illicit && !wasBlind && len(p.history) == 0 && w.Server.Gap == Never
+		return
+	}
+	m := p.locate(c.Value, c.search(w, t.Old))
+	switch {
+	case m.state == current:
+		c.catchUp()
+	case m.state == behind && (c.state == behind && m.lacks >= c.lacks || wasBlind || !c.Peer.Aligned):
+		w.fallBehind(c, m, false) // it worked out a value that was on its way
+	case illicit && !c.blind:
+		t.Overwrote, c.overwrote = true, true
+		if m.state == behind {
+			w.fallBehind(c, m, true)
+		} else {
+			c.state, c.anchored = foreign, w.Now.Time > w.seeded
+			w.diverge(c, m, false)
+		}
+	case c.state != behind && c.state != foreign:
+		c.ownGuess = m.state == foreign
+		w.fallBehind(c, match{since: w.Now, lacks: p.Version}, true)
+	default:
+		c.ownGuess = m.state == foreign
+	}
+	w.sync(c)
+}
+
+// ownerWrite takes a client's write as the authority's.
+func (w *World) ownerWrite(c *Cell, e *event.Event) {
+	c.state, c.Prop.byOwner = authoritative, true
+	w.closeSpan(c)
+	saved := w.touch
+	w.write(c.Prop, e)
+	w.touch = saved
+}
