@@ -10,31 +10,60 @@ import (
 	"github.com/repscope/repscope/replay/internal/block"
 )
 
-// Copy writes the ticks from one to another, inclusive, to a new recording.
-// What cannot be read becomes gaps.
+// CopyOptions are the choices of [Copy]. The zero value copies everything.
+type CopyOptions struct {
+	From, To event.Opt[int64]    // ticks, inclusive
+	Progress func(share float64) // if set, is told often how much is done
+}
+
+// Copy writes a range of r to a new recording, which it makes as [Create]
+// does. What cannot be read becomes gaps. After an error the copy is incomplete.
 //
 // A copy that starts after the first tick opens with what it needs to stand
 // alone: the header, classes, clients, holds and every peer's state, after a
 // gap that stands for the history left out.
-func Copy(ctx context.Context, w *Writer, r *Reader, from, to int64) error {
+func Copy(ctx context.Context, path string, r *Reader, o CopyOptions) error {
+	w, err := Create(path)
+	if err != nil {
+		return err
+	}
+	err = w.copyRange(ctx, r, o)
+	return cmp.Or(err, w.finish(err == nil))
+}
+
+func (w *Writer) copyRange(ctx context.Context, r *Reader, o CopyOptions) error {
 	info := r.Info()
 	for _, p := range info.Peers {
 		w.SetClock(p.ID, p.Clock)
 	}
-	if from > info.FirstTick {
+	from, to := info.FirstTick, info.LastTick
+	if o.To.OK {
+		to = min(to, o.To.V)
+	}
+	if o.From.OK && o.From.V > from {
+		from = o.From.V
 		if err := writeOpening(ctx, w, r, from); err != nil {
 			return err
 		}
 	}
-	for e, err := range r.Events(ctx, Query{From: event.Some(from), To: event.Some(to)}) {
+	reported := from
+	for e, err := range r.Events(ctx, Query{From: o.From, To: o.To}) {
 		if err == nil {
 			err = w.copy(e)
 		}
 		if err != nil {
 			return err
 		}
+		if o.Progress != nil && e.Tick > reported {
+			reported = e.Tick
+			o.Progress(distance(from, e.Tick) / distance(from, to))
+		}
 	}
-	return nil
+	if !o.To.OK || w.clock.now.tick >= to || w.summary.ticks.empty() {
+		return nil
+	}
+	// The range ends on a tick that was skipped. Begin it, so the clip reaches it.
+	return w.copy(&event.Event{Kind: event.KindTick, Peer: event.Server, Tick: to, HasTick: true, Time: r.TimeOf(to), HasTime: true})
 }
 
 // copy writes an event at the tick that a recording has already given it.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -131,9 +130,8 @@ func TestACopyKeepsWhatIsReadableAndMarksTheRest(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "damaged.rscope")
 	must(t, os.WriteFile(path, data, 0o600))
 	r := open(t, path)
-	w, saved := create(t)
-	must(t, replay.Copy(t.Context(), w, r, math.MinInt64, math.MaxInt64))
-	must(t, w.Close())
+	saved := filepath.Join(t.TempDir(), "saved.rscope")
+	must(t, replay.Copy(t.Context(), saved, r, replay.CopyOptions{}))
 	if got := r.Damage(); len(got) != 1 || got[0].String() != `ticks 4097 to 8192 of peer "server": a checksum does not match` {
 		t.Fatal(got)
 	}

@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"path/filepath"
 	"reflect"
 	"slices"
 	"testing"
@@ -86,9 +87,8 @@ func TestAClipOpensWithTheRightState(t *testing.T) {
 	m := newRandomMatch(9, 600)
 	r := open(t, record(t, m.interleaved(50)))
 	from, to := m.ticks[400], m.ticks[500]
-	w, path := create(t)
-	must(t, replay.Copy(t.Context(), w, r, from, to))
-	must(t, w.Close())
+	path := filepath.Join(t.TempDir(), "clip.rscope")
+	must(t, replay.Copy(t.Context(), path, r, replay.CopyOptions{From: event.Some(from), To: event.Some(to)}))
 	clip := open(t, path)
 	if info := clip.Info(); info.FirstTick != from || info.LastTick != to || info.Start != r.TimeOf(from) {
 		t.Fatalf("%+v", info)

@@ -35,8 +35,8 @@ func addCommands(root *cobra.Command) {
 	addGroup(root, "Export, cut and repair:", []*cobra.Command{
 		newExportCommand(),
 
-		// newCutCommand(),
-		// newVerifyCommand(),
-		// newRecoverCommand(),
+		newCutCommand(),
+		newVerifyCommand(),
+		newRecoverCommand(),
 	})
 }
