@@ -7,7 +7,7 @@ func addCommands(root *cobra.Command) {
 	addGroup(root, "Make a recording:", []*cobra.Command{
 		// newDemoCommand(),
 
-		// newSimulateCommand(),
+		newSimulateCommand(),
 		// newServeCommand(),
 		// newPlayCommand(),
 		// newBotsCommand(),
