@@ -1,5 +1,5 @@
 // Package server runs the built-in game, in virtual time with [Simulate] or
-// live on UDP with [Listen] and [Join], and reports it as events.
+// live on UDP with [NewLive] and [Join], and reports it as events.
 //
 // docs/server.md describes its replication, and docs/scenarios.md its scenarios and faults.
 package server

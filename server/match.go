@@ -44,7 +44,7 @@ type match struct {
 	bots   []*player
 	now    time.Duration
 	emit   func(*event.Event) error
-	err    error // emit's first
+	err    error // the first
 }
 
 // newMatch leaves room for remote clients, whose datagrams go to transmit.
@@ -89,6 +89,9 @@ func (m *match) begin(emit func(*event.Event) error, start time.Time) {
 	header := m.config.header(m.rules)
 	header.Start = start
 	m.record(&event.Event{Kind: event.KindMatch, Header: header})
+	for _, p := range m.bots { // those that are on time are there for the first tick
+		m.fail(p.connect(0))
+	}
 }
 
 func (m *match) record(e *event.Event) {
@@ -117,8 +120,12 @@ func (m *match) stepBots(now time.Duration) {
 	m.now = now
 	m.gate.Pump(now)
 	for _, p := range m.bots {
-		if err := p.step(now); err != nil && m.err == nil {
-			m.err = err
-		}
+		m.fail(p.step(now))
+	}
+}
+
+func (m *match) fail(err error) {
+	if m.err == nil {
+		m.err = err
 	}
 }

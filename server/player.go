@@ -14,8 +14,8 @@ import (
 // The schedule of a group of bots, for a match of 20 s or more. A shorter one shrinks it in proportion.
 const (
 	fullSchedule = 20 * time.Second
-	lateJoin     = 3 * time.Second
-	dropOut      = 13 * time.Second
+	lateJoin     = 2950 * time.Millisecond
+	dropOut      = 12900 * time.Millisecond
 	away         = time.Second
 )
 
@@ -68,7 +68,7 @@ func (p *player) connected() bool {
 func (p *player) leave() {
 	if p.leaving = true; p.connected() {
 		p.client.Quit()
-	} else if !p.dialing {
+	} else {
 		p.finished = true
 	}
 }

@@ -31,7 +31,6 @@ type Game struct {
 	solids map[*replica.Class]solid
 	hooks  hooks
 	bot    *bot // of the listen server's own player
-	begun  bool
 
 	// A mechanic that the scenario lacks is nil.
 	*players
@@ -90,7 +89,17 @@ func New(rules *Rules, world *replica.World, server *replica.Server, random *ran
 	if g.Has(Saturate) {
 		newBillboards(g)
 	}
+	if server != nil {
+		server.Begin = g.begin
+	}
 	return g
+}
+
+func (g *Game) begin() {
+	g.DrawWalls()
+	for _, begin := range g.hooks.begin {
+		begin()
+	}
 }
 
 // SetUpdateHz changes how often a class's actors are considered for replication.
@@ -111,13 +120,6 @@ func (g *Game) SetUpdateHz(class string, hz float64) error {
 
 // Tick runs the game's part of a frame.
 func (g *Game) Tick() {
-	if g.server != nil && !g.begun {
-		g.begun = true
-		g.DrawWalls()
-		for _, begin := range g.hooks.begin {
-			begin()
-		}
-	}
 	for _, tick := range g.hooks.tick {
 		tick()
 	}

@@ -88,7 +88,7 @@ func newPlayers(g *Game) *players {
 		g.server.Left = g.leave
 	}
 	g.hooks.begin = append(g.hooks.begin, func() {
-		match := g.server.Spawn(p.gameState, "GameState", func(a *replica.Actor) { p.count.Set(a, len(p.pawns)) })
+		match := g.server.Spawn(p.gameState, "GameState", nil)
 		every(match, 1, func() { p.elapsed.Set(match, int(math.Round(w.Now.Seconds()))) })
 		if g.ListenServer == 1 {
 			p.local = g.join(nil, "host", "host", 0)
@@ -138,9 +138,7 @@ func (g *Game) join(c *replica.Connection, id, name string, number int) *replica
 	controller.Possess(pawn)
 	g.pawnRef.Set(controller, pawn.ID())
 	g.pawns = append(g.pawns, pawn)
-	if g.match != nil {
-		g.count.Set(g.match, len(g.pawns))
-	}
+	g.count.Set(g.match, len(g.pawns))
 	return pawn
 }
 

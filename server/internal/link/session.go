@@ -15,8 +15,10 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"hash"
 	"math/rand/v2"
+	"strings"
 	"time"
 )
 
@@ -39,6 +41,18 @@ type Drops struct {
 	Stray     int64 // from an address with no session
 	Refused   int64 // a wrong token, or a full server
 	Throttled int64 // datagrams and calls beyond a rate limit
+}
+
+// String lists the counts that are not zero.
+func (d Drops) String() string {
+	var parts []string
+	for i, n := range [...]int64{d.Malformed, d.Duplicate, d.Replayed, d.Oversized, d.Stray, d.Refused, d.Throttled} {
+		if n > 0 {
+			cause := [...]string{"malformed", "duplicate", "replayed", "oversized", "stray", "refused", "throttled"}[i]
+			parts = append(parts, fmt.Sprintf("%d %s", n, cause))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Packet is an authentic datagram of a session.

@@ -13,6 +13,8 @@ import (
 // Server is the authority's world and its connections.
 type Server struct {
 	World
+	// Begin runs in the first tick, before anybody joins.
+	Begin func()
 	// Joined must give the connection a controller, with [Server.SpawnController].
 	// Left runs after the connection has closed, and before its controller is destroyed.
 	Joined, Left func(*Connection)
@@ -66,6 +68,9 @@ func (s *Server) Step(tick int64, now time.Duration, play func()) {
 			s.scratch = c.describe()
 			s.emit()
 		}
+		if s.Begin != nil {
+			s.Begin()
+		}
 	}
 	for _, c := range s.connections {
 		c.receive()
@@ -83,7 +88,8 @@ func (s *Server) Step(tick int64, now time.Duration, play func()) {
 }
 
 // Shutdown tells every client that the match is over.
-func (s *Server) Shutdown() {
+func (s *Server) Shutdown(now time.Duration) {
+	s.clock = now
 	for _, c := range s.connections {
 		c.sayClose(Shutdown)
 	}
