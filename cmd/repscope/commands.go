@@ -18,10 +18,10 @@ func addCommands(root *cobra.Command) {
 	addGroup(root, "Find out why a client saw what it saw:", []*cobra.Command{
 		// newInspectCommand(),
 
-		// newDoctorCommand(),
-		// newDiffCommand(),
-		// newWhyCommand(),
-		// newRPCsCommand(),
+		newDoctorCommand(),
+		newDiffCommand(),
+		newWhyCommand(),
+		newRPCsCommand(),
 	})
 	addGroup(root, "Report on a recording:", []*cobra.Command{
 		newInfoCommand(),

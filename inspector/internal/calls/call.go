@@ -136,6 +136,9 @@ func start(ctx context.Context, r *replay.Reader, q Query) (*world.World, replay
 		event.KindDestroy, event.KindOwner, event.KindHold, event.KindRelease, event.KindPacket, event.KindSend, event.KindRecv,
 		event.KindAck, event.KindLost, event.KindCall, event.KindExec, event.KindDrop, event.KindLink, event.KindGap}}
 	info := r.Info()
+	if q.Actor != "" {
+		events.Actors = []string{q.Actor, ""}
+	}
 	if !q.From.OK || r.TimeOf(q.From.V)-info.Start < 2*lookBack || info.Events < 30_000 {
 		return world.New(r), events, nil
 	}

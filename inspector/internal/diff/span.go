@@ -149,8 +149,8 @@ func pass(ctx context.Context, r *replay.Reader, w *world.World, each func(*even
 }
 
 // Survey reads the whole recording and indexes the spans in scope. progress, if
-// not nil, is told each tick.
-func Survey(ctx context.Context, r *replay.Reader, scope Scope, progress func(tick int64)) (*Index, error) {
+// not nil, is told each tick's time.
+func Survey(ctx context.Context, r *replay.Reader, scope Scope, progress func(time.Duration)) (*Index, error) {
 	w, c := world.New(r), NewCollector(r)
 	w.OnSpan = func(s *world.Span) {
 		if scope.has(s.Peer.ID, s.Actor) {
@@ -159,7 +159,7 @@ func Survey(ctx context.Context, r *replay.Reader, scope Scope, progress func(ti
 	}
 	err := pass(ctx, r, w, func(e *event.Event, _ *world.Touch) error {
 		if progress != nil && e.Kind == event.KindTick {
-			progress(e.Tick)
+			progress(e.Time)
 		}
 		return nil
 	})
@@ -168,7 +168,7 @@ func Survey(ctx context.Context, r *replay.Reader, scope Scope, progress func(ti
 
 // Spans calls emit with every span in scope, in order of From. If there are too
 // many to sort in memory, the order holds only within each batch.
-func Spans(ctx context.Context, r *replay.Reader, scope Scope, progress func(tick int64), emit func(Span) error) error {
+func Spans(ctx context.Context, r *replay.Reader, scope Scope, progress func(time.Duration), emit func(Span) error) error {
 	index, err := Survey(ctx, r, scope, progress)
 	if err != nil {
 		return err
@@ -198,41 +198,4 @@ func Spans(ctx context.Context, r *replay.Reader, scope Scope, progress func(tic
 		return cmp.Or(passErr, err)
 	}
 	return flush(c.take())
-}
-
-// Delay is how long a client had been out of date when a newer value reached it.
-type Delay struct {
-	Actor, Class, Prop, Client string
-	Tick                       int64 // of the arrival
-	Age                        time.Duration
-}
-
-// Delays calls visit for each arrival in a range of ticks. The age runs from the
-// first change that the client lacked, or from when it was first meant to have
-// the actor. A client whose clock is not aligned has none.
-func Delays(ctx context.Context, r *replay.Reader, from, to int64, visit func(Delay)) error {
-	w := world.New(r)
-	if !w.Mirrored() {
-		return nil
-	}
-	q := replay.Query{To: event.Some(to), Kinds: []event.Kind{event.KindClass, event.KindJoin, event.KindLeave, event.KindSpawn,
-		event.KindDestroy, event.KindOwner, event.KindSet, event.KindUnset, event.KindSample, event.KindHold, event.KindRelease,
-		event.KindSend, event.KindApply, event.KindGap}}
-	if r.TimeOf(from)-r.Info().Start > 2*world.Memory {
-		seed := r.TickAt(r.TimeOf(from) - world.Memory)
-		var err error
-		if w, err = world.Resume(ctx, r, world.Seed{Tick: seed, Ledger: new(world.Ledger)}); err != nil {
-			return err
-		}
-		q.From = event.Some(seed + 1)
-	}
-	for e, err := range world.Ordered(ctx, r, q) {
-		if err != nil {
-			return err
-		}
-		if t := w.Step(e); t.Age != world.Never && e.Tick >= from {
-			visit(Delay{t.Actor.ID, t.Actor.Class.Name, e.Prop, t.Peer.ID, e.Tick, t.Age})
-		}
-	}
-	return nil
 }

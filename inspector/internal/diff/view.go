@@ -2,6 +2,7 @@ package diff
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,6 +33,9 @@ func (v *view) read(ctx context.Context) error {
 		habits = index.habits
 	}
 	q := replay.Query{Kinds: Kinds()}
+	if v.actors != nil && !v.whole {
+		q.Actors = append(slices.Collect(maps.Keys(v.actors)), "")
+	}
 	if v.seed.OK {
 		seed := world.Seed{Tick: v.seed.V, Ledger: &v.ledger, Habits: habits}
 		if v.actors != nil {
@@ -96,9 +100,7 @@ func (v *view) replay(ctx context.Context, q replay.Query) (bool, error) {
 				return false, nil
 			}
 		}
-		if v.whole || v.actors == nil || e.Prop == "" || v.actors[e.Actor] {
-			v.w.Step(e)
-		}
+		v.w.Step(e)
 	}
 	return true, nil
 }

@@ -55,23 +55,27 @@ type Copy struct {
 	Addressed bool  // a call has run on it, which shows that it exists
 	Note      any   // for the caller
 
-	role    string
-	owns    bool // by the client's own account
-	lostAt  time.Duration
-	dropped bool // the client destroyed it while the server's lived
-	holds   holds
-	ghost   *Cell // the server's destroy is yet to be followed
+	role     string
+	owns     bool          // by the client's own account
+	lostAt   time.Duration // when the client last ceased to own it
+	gainedAt time.Duration
+	dropped  bool // the client destroyed it while the server's lived
+	holds    holds
+	ghost    *Cell // the server's destroy is yet to be followed
 }
 
 // Label names the actor in a sentence.
-func (a *Actor) Label() string {
+func (a *Actor) Label() string { return Label(a.ID, a.Name, a.Class.Name) }
+
+// Label names an actor in a sentence: Door_3 if that is its name, else Door[3].
+func Label(id, name, class string) string {
 	switch {
-	case a.Name != "":
-		return a.Name
-	case a.Class.Name == event.UnknownClass:
-		return "actor " + a.ID
+	case name != "":
+		return name
+	case class == event.UnknownClass || class == "":
+		return "actor[" + id + "]"
 	}
-	return a.Class.Name + " " + a.ID
+	return class + "[" + id + "]"
 }
 
 // Copy returns p's copy, whether or not p has it yet.
@@ -80,7 +84,7 @@ func (a *Actor) Copy(p *Peer) *Copy {
 		a.copies = append(a.copies, nil)
 	}
 	if a.copies[p.Index] == nil {
-		a.copies[p.Index] = &Copy{Destroyed: Stamp{Time: Never}, lostAt: Never}
+		a.copies[p.Index] = &Copy{Destroyed: Stamp{Time: Never}, lostAt: Never, gainedAt: Never}
 	}
 	return a.copies[p.Index]
 }

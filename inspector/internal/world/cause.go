@@ -25,6 +25,7 @@ const (
 
 // Evidence is what bears on a span's cause.
 type Evidence struct {
+	Allowance time.Duration
 	Held      Stamp      // when the dormancy or saturation began; else Never
 	Sent      Stamp      // the last send before the span; else Never
 	Packet    *Packet    // of that send, if reported
@@ -42,6 +43,7 @@ type Evidence struct {
 	dormancy  *interval
 	full      *interval
 	discarded bool
+	shadowed  bool // a send may have been lost in a gap
 	hitch     interval
 	snapshots bool
 }
@@ -64,6 +66,7 @@ func (w *World) gather(c *Cell, s *Span) {
 	never := Stamp{Time: Never}
 	s.Held, s.Sent, s.Refused = never, never, never
 	s.clock, s.carriers, s.hitch, s.snapshots = c.clock, slices.Clone(c.carriers), w.hitch, w.snapshots
+	s.Allowance, s.shadowed = c.allowance(), c.Since.Time <= w.Server.Gap+w.Period
 	s.Unrelayed = p.byOwner && p.relayed < c.lacks
 	if r := c.refusal; r != nil {
 		s.Refused, s.Reason, s.discarded = r.at, r.reason, r.byClient
@@ -75,7 +78,7 @@ func (w *World) gather(c *Cell, s *Span) {
 		s.full = &interval{h.from, h.until}
 	}
 	if s.full != nil || s.Reason == saturated || c.Peer.Budget > 0 && len(c.carriers) == 0 {
-		s.Spender = w.spender(c.Peer)
+		s.Spender = w.Spender(c.Peer)
 	}
 	switch m := p.Multicast; {
 	case c.overwrote:
@@ -125,7 +128,7 @@ func (s *Span) conclude(w *World) {
 		s.cause = LostUpdate
 	case s.hitched(w):
 		s.cause = ServerHitch
-	case sent:
+	case sent || s.shadowed:
 		s.cause = StaleValue
 	case s.Spender.Limit > 0 && s.Spender.Rate >= 0.95*s.Spender.Limit && !w.Server.Reports(event.KindHold):
 		s.cause = Starved

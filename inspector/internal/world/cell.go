@@ -50,6 +50,19 @@ func (c *Cell) Expected() bool { return c.state != predicted && c.state != autho
 // Troubled reports whether the client has been stale or diverged up to now.
 func (c *Cell) Troubled() bool { return c.span != nil }
 
+// Alarmed reports whether the client is in a span that will be reported.
+func (c *Cell) Alarmed() bool { return c.span != nil && c.span.Proved() }
+
+// Accounted reports whether the client's value is, or was, the server's.
+func (c *Cell) Accounted() bool { return c.Prop.Known && (c.state == current || c.state == behind) }
+
+// Withheld reports whether the client's value is not meant to be current.
+func (c *Cell) Withheld() bool { return c.withheld }
+
+// Unresolved reports whether a null in the client's value stands for an actor
+// that had not arrived.
+func (c *Cell) Unresolved() bool { return c.unresolved }
+
 // Blind reports whether a gap has hidden the client's value.
 func (c *Cell) Blind() bool { return c.blind }
 
@@ -92,7 +105,7 @@ func (w *World) cell(p *Prop, peer *Peer) *Cell {
 	p.cells[peer.Index] = c
 	c.withheld = w.withheld(c) != ""
 	// A gap may hide a value that the server's own report of it comes after.
-	c.blind = peer.Gap >= p.Actor.Spawned.Time && peer.Gap != Never && p.Version != 1
+	c.blind = peer.Gap >= p.Actor.Spawned.Time && peer.Gap != Never && (p.Version != 1 || peer.Gap >= p.Changed.Time)
 	return c
 }
 
@@ -163,4 +176,3 @@ func (w *World) restart(c *Cell) {
 	}
 	w.sync(c)
 }
-

@@ -77,6 +77,17 @@ func (d *Decl) Ran(p *Peer) { d.learn(p, Execs) }
 // OwnerWrites reports whether the owning client has authority over the property.
 func (d *Decl) OwnerWrites() bool { return d.authority == "owner" || d.authority == "" && d.Relayed }
 
+// StatesAuthority reports whether the game declared who may write the property.
+func (d *Decl) StatesAuthority() bool { return d.authority != "" }
+
+// Order ranks Decls by when they were first met. It accepts nil.
+func (d *Decl) Order() int {
+	if d == nil {
+		return -1
+	}
+	return d.index
+}
+
 // Decls returns every property, RPC and life met so far.
 func (w *World) Decls() []*Decl { return w.decls }
 

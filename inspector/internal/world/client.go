@@ -41,7 +41,7 @@ func (w *World) clientWrite(peer *Peer, e *event.Event) {
 	}
 	t.Changed = !t.New.Equal(t.Old)
 	wasBlind := c.blind
-	c.blind = c.blind && !whole
+	t.WasBlind, c.blind = wasBlind, c.blind && !whole
 	if kind == event.KindSample && c.Kind == event.KindSample {
 		peer.pollGap = max(peer.pollGap, w.Now.Time-c.Wrote.Time)
 	}
@@ -150,6 +150,9 @@ func (w *World) receive(c *Cell, e *event.Event, wasBlind, partial bool) {
 		w.fallBehind(c, m, was == current && !wasBlind && !sample)
 	case sample && (p.Decl.Predicted || w.mayWrite(c)):
 		c.state = predicted
+	case !m.lossy && w.Now.Time <= w.Server.Gap+c.allowance():
+		// The server may have held it during the gap, and has since reported another.
+		w.fallBehind(c, match{since: p.Changed, lacks: p.Version}, false)
 	case !m.lossy && w.unprovable(c, was):
 		w.closeSpan(c)
 		c.state = unjudged
@@ -172,11 +175,10 @@ func (w *World) lacks(p *Peer, id string) bool {
 }
 
 // unprovable reports whether the server may have held a value in a stretch that
-// it did not report: during a gap, before its log began, or after it ended.
+// it did not report: after its log ended, or by another clock.
 func (w *World) unprovable(c *Cell, was state) bool {
 	now, p := w.Now.Time, c.Prop
-	return now <= w.Server.Gap+c.allowance() ||
-		now > w.Server.End && (was != behind || now > w.Server.End+c.allowance()) ||
+	return now > w.Server.End && (was != behind || now > w.Server.End+c.allowance()) ||
 		!c.Peer.Aligned || p.byOwner && p.Actor.Owner != nil && !p.Actor.Owner.Witnessed(p.Changed.Time, now-c.allowance())
 }
 

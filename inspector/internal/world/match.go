@@ -42,7 +42,7 @@ type search struct {
 	// new, and so keeps the standing in was, however old.
 	before event.Value
 	was    match
-	smooth time.Duration     // accept values between changes made since this; 0 for none
+	smooth time.Duration // accept values between changes made since this; 0 for none
 	// With these set, a null may stand for an actor that the client lacks.
 	world  *World
 	client *Peer

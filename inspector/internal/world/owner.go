@@ -2,6 +2,7 @@ package world
 
 import (
 	"slices"
+	"time"
 
 	"github.com/repscope/repscope/replay/event"
 )
@@ -39,6 +40,9 @@ func (w *World) inherit(a *Actor, depth int) {
 	}
 	if before != a.Owner && before != nil {
 		a.Copy(before).lostAt = w.Now.Time
+	}
+	if before != a.Owner && a.Owner != nil {
+		a.Copy(a.Owner).gainedAt = w.Now.Time
 	}
 	w.reconsider(a, nil)
 	if before != a.Owner && depth < maxChain {
@@ -88,6 +92,12 @@ func (a *Actor) owns(p *Peer) (owns, known bool) {
 func (w *World) OwnedLately(a *Actor, p *Peer) bool {
 	k := a.copyIfAny(p)
 	return a.Owner == p || k != nil && w.Now.Time <= k.lostAt+p.Allowance(a)
+}
+
+// Gained reports whether p last came to own a between two times.
+func (a *Actor) Gained(p *Peer, from, to time.Duration) bool {
+	k := a.copyIfAny(p)
+	return k != nil && k.gainedAt >= from && k.gainedAt <= to
 }
 
 // autonomous reports whether p's copy has that role, and whether anybody said.

@@ -91,6 +91,17 @@ func (p *Prop) Streaming(within time.Duration) bool {
 	return changes == 4
 }
 
+// Written returns when the property last took this value, if that was in its
+// latest changes, and otherwise the fallback.
+func (p *Prop) Written(v event.Value, fallback time.Duration) time.Duration {
+	for i := len(p.history) - 1; i >= max(0, len(p.history)-64); i-- {
+		if p.Decl.Slack.Close(v, p.history[i].value) {
+			return p.history[i].Time
+		}
+	}
+	return fallback
+}
+
 func (w *World) prop(a *Actor, name string) *Prop {
 	p := a.Prop(name)
 	if p == nil {

@@ -18,7 +18,7 @@ const maxDoubts = 256
 // or a write of the server's that a fast clock had seemed to anticipate.
 type Span struct {
 	Peer                *Peer
-	Actor, Name, Label  string
+	Actor, Name         string
 	Decl                *Decl // the class's Life, for a ghost
 	Verdict             Verdict
 	From, To            time.Duration
@@ -148,7 +148,7 @@ func (w *World) expire(c *Cell, next time.Duration) {
 
 func (w *World) newSpan(c *Cell, v Verdict) *Span {
 	a := c.Prop.Actor
-	c.span = &Span{Peer: c.Peer, Actor: a.ID, Name: a.Name, Label: a.Label(), Decl: c.Prop.Decl, Verdict: v,
+	c.span = &Span{Peer: c.Peer, Actor: a.ID, Name: a.Name, Decl: c.Prop.Decl, Verdict: v,
 		From: w.Now.Time, Since: w.Now, Server: c.Prop.Value, Value: c.Value, HasActor: a.Copy(c.Peer).Has, cell: c, prop: c.Prop}
 	return c.span
 }

@@ -296,7 +296,8 @@ type Spender struct {
 	Limit float64 // the connection's budget; zero if not reported
 }
 
-func (w *World) spender(p *Peer) Spender {
+// Spender returns what p's packets have lately been spent on.
+func (w *World) Spender(p *Peer) Spender {
 	s := Spender{Limit: p.Budget}
 	byClass, byDecl := map[*Class]int64{}, map[*Decl]int64{}
 	var items, packets int64

@@ -50,7 +50,7 @@ type World struct {
 	ghosts     []*Actor // destroyed, and kept only because a client has a copy
 	multicasts multicasts
 	hitch      interval
-	versions   int // in all histories
+	versions   int  // in all histories
 	mirrored   bool // some client reports values
 	snapshots  bool // the server has sent all actors at once
 	end        time.Duration
@@ -70,6 +70,7 @@ type Touch struct {
 	Old, New  event.Value   // the whole property, before and after
 	OldKind   event.Kind    // of the event that had written Old on a client
 	OldStamp  Stamp         // of the change that had written Old on the server
+	WasBlind  bool          // a gap had hidden Old
 	Changed   bool          // a value, an owner or relevancy is now different
 	Arrived   bool          // the client did not have the actor before
 	Overwrote bool          // a client wrote over a value that is the server's to write
@@ -162,7 +163,7 @@ func (w *World) stepServer(e *event.Event) {
 	case event.KindLost:
 		w.recipient(e.To).lost(e.Seq.V, w.Now)
 	case event.KindTick:
-		if e.Dur.V > 3*w.Period.Seconds() {
+		if w.Hitch(e.Dur.V) {
 			w.hitch = interval{w.Now, w.Now.Time + Seconds(e.Dur.V)}
 		}
 	case event.KindClass:
@@ -266,6 +267,9 @@ func (w *World) Finish() {
 		}
 	}
 }
+
+// Hitch reports whether a tick's seconds of work exceed three periods.
+func (w *World) Hitch(dur float64) bool { return Seconds(dur) > 3*w.Period+time.Microsecond }
 
 // Mirrored reports whether any client reports values.
 func (w *World) Mirrored() bool { return w.mirrored }
