@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/repscope/repscope/inspector/internal/export"
+	"github.com/repscope/repscope/inspector/internal/page"
 	"github.com/repscope/repscope/inspector/internal/traffic"
 	"github.com/repscope/repscope/replay"
 )
@@ -48,6 +49,10 @@ func Export(ctx context.Context, w io.Writer, r *replay.Reader, o ExportOptions)
 		notes, err = export.CSV(ctx, w, r, q, every)
 	case "parquet":
 		notes, err = export.Parquet(ctx, w, r, q, every)
+	case "trace":
+		notes, err = export.Trace(ctx, w, r, q, every)
+	case "html":
+		err = page.Write(ctx, w, r, q)
 	default:
 		err = fmt.Errorf("unknown format %q: use events, csv, parquet, trace or html", o.Format)
 	}

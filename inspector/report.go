@@ -110,5 +110,9 @@ func (w *rowWriter[R]) stream(rows iter.Seq2[R, error]) error {
 
 // writeRows writes rows that need no filter.
 func writeRows[R any](w io.Writer, style table.Style, columns []table.Column[R], rows []R) error {
-	return (&rowWriter[R]{Writer: table.NewWriter(w, style, columns)}).writeAll(rows)
+	return writeFiltered(w, style, columns, nil, rows)
+}
+
+func writeFiltered[R any](w io.Writer, style table.Style, columns []table.Column[R], where *filter.Filter[R], rows []R) error {
+	return (&rowWriter[R]{table.NewWriter(w, style, columns), style, where}).writeAll(rows)
 }

@@ -104,3 +104,11 @@ func (s Span) Reached(t time.Duration) {
 		s.Progress(float64(t-s.Start) / float64(s.Duration()))
 	}
 }
+
+// Step returns s with its Progress scaled to be step i, from 0, of n equal steps.
+func (s Span) Step(i, n int) Span {
+	if whole := s.Progress; whole != nil {
+		s.Progress = func(share float64) { whole((float64(i) + min(max(share, 0), 1)) / float64(n)) }
+	}
+	return s
+}

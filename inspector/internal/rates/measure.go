@@ -59,7 +59,8 @@ func Measure(ctx context.Context, r *replay.Reader, q Query, key Key) (*Rates, e
 	if m.roster, err = locate.NewRoster(r); err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context, *replay.Reader) error{m.connect, m.catchUp, m.scan, m.addStaleness} {
+	for i, step := range []func(context.Context, *replay.Reader) error{m.connect, m.catchUp, m.scan, m.addStaleness} {
+		m.q.Span = q.Span.Step(i/3, 2) // the last takes as long as the others
 		if err := step(ctx, r); err != nil {
 			return nil, err
 		}

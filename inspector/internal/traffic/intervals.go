@@ -56,11 +56,16 @@ func IntervalColumns() []table.Column[*Interval] {
 // Trace streams q's traffic to emit in time order, in intervals counted from
 // the match's first tick. It returns notes on what the recording lacked.
 func Trace(ctx context.Context, r *replay.Reader, q Query, every time.Duration, emit func(*Interval) error) ([]string, error) {
+	return TraceFrom(ctx, r, q, locate.Whole(r).Start, every, emit)
+}
+
+// TraceFrom is [Trace] with intervals, and their Start, counted from origin.
+func TraceFrom(ctx context.Context, r *replay.Reader, q Query, origin, every time.Duration, emit func(*Interval) error) ([]string, error) {
 	items, rows, err := filter.Stages(q.Where, ItemColumns(), IntervalColumns())
 	if err != nil {
 		return nil, err
 	}
-	t := tracer{r: r, origin: locate.Whole(r).Start, every: every, rows: rows, emit: emit, open: map[int64]map[Spender]*Interval{}}
+	t := tracer{r: r, origin: origin, every: every, rows: rows, emit: emit, open: map[int64]map[Spender]*Interval{}}
 	scan := scanner{r: r, q: q, where: items, needActors: true, visit: t.add}
 	if err := scan.run(ctx); err != nil {
 		return nil, err

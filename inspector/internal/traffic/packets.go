@@ -127,7 +127,7 @@ func (f *fates) route(route Route) *routeFates {
 	on := f.routes[route]
 	if on == nil {
 		on = &routeFates{
-			selected: f.q.selects(route),
+			selected: f.q.Selects(route),
 			acks:     locate.Reports(f.info, route.From, event.KindAck, event.KindLost),
 			receipts: locate.Reports(f.info, route.To, event.KindRecv),
 			awaited:  map[int64]*Packet{},

@@ -79,7 +79,8 @@ func (q Query) sendersReport(info replay.Info, kinds ...event.Kind) bool {
 	return slices.ContainsFunc(q.senders(info), func(peer string) bool { return locate.Reports(info, peer, kinds...) })
 }
 
-func (q Query) selects(route Route) bool {
+// Selects reports whether route has q's direction and client.
+func (q Query) Selects(route Route) bool {
 	return (q.Direction == Both || q.Direction == route.Direction()) && (q.Client == "" || q.Client == route.Client())
 }
 

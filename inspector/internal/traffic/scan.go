@@ -124,7 +124,7 @@ func (s *scanner) link(e *event.Event) *link {
 	}
 	route := Route{e.Peer, e.To}
 	if s.recent = s.links[route]; s.recent == nil {
-		s.recent = &link{Route: route, selected: s.q.selects(route)}
+		s.recent = &link{Route: route, selected: s.q.Selects(route)}
 		s.links[route] = s.recent
 	}
 	return s.recent

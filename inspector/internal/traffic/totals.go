@@ -62,11 +62,13 @@ type Row struct {
 
 // Totals is traffic added up by a key.
 type Totals struct {
-	Rows    []*Row // largest first
-	Bits    int64  // in the span, direction and client, before any narrowing
-	Packets int64
-	Sized   bool     // some packet or item had a size, so Bits is known
-	Notes   []string // what the recording lacked
+	Rows     []*Row // largest first
+	Bits     int64  // in the span, direction and client, before any narrowing
+	Packets  int64
+	Sized    bool            // some packet or item had a size, so Bits is known
+	Itemised bool            // there were sends, so the rows say what the packets held
+	Clients  map[string]bool // those with traffic, before any narrowing
+	Notes    []string        // what the recording lacked
 }
 
 // Columns returns the columns of rows added up by key.
@@ -108,6 +110,7 @@ func Total(ctx context.Context, r *replay.Reader, q Query, key Key) (*Totals, er
 		return nil, err
 	}
 	t := &tally{key: key, start: q.Span.Start, named: map[string]*Row{}, rest: map[string]*Row{}, lives: map[*locate.Life]*Row{}}
+	t.Clients, t.Itemised = map[string]bool{}, q.sendersReport(r.Info(), event.KindSend)
 	scan := scanner{r: r, q: q, where: items, needActors: key == ByClass || key == ByActor, visit: t.add}
 	if err := scan.run(ctx); err != nil {
 		return nil, err
@@ -137,6 +140,7 @@ type tally struct {
 	named, rest map[string]*Row
 	lives       map[*locate.Life]*Row
 	lacks       lacks
+	link        *link // of the last load
 }
 
 func (t *tally) add(l *load) error {
@@ -146,6 +150,9 @@ func (t *tally) add(l *load) error {
 		t.Packets++
 	}
 	t.lacks.observe(l)
+	if l.link != t.link {
+		t.link, t.Clients[l.Client()] = l.link, true
+	}
 	second := intervalOf(l.time-t.start, time.Second)
 	for i := range l.items {
 		item := &l.items[i]

@@ -147,7 +147,7 @@ func TestEverySumEqualsThePacketsTotal(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if q.selects(Route{e.Peer, e.To}) {
+				if q.Selects(Route{e.Peer, e.To}) {
 					want += e.Bits.V
 				}
 			}

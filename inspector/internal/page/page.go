@@ -1,0 +1,271 @@
+// Package page writes a report as one HTML page. It has no scripts and loads
+// nothing, so it can be attached to a ticket.
+package page
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/repscope/repscope/inspector/internal/digest"
+	"github.com/repscope/repscope/inspector/internal/filter"
+	"github.com/repscope/repscope/inspector/internal/locate"
+	"github.com/repscope/repscope/inspector/internal/rates"
+	"github.com/repscope/repscope/inspector/internal/table"
+	"github.com/repscope/repscope/inspector/internal/text"
+	"github.com/repscope/repscope/inspector/internal/traffic"
+	"github.com/repscope/repscope/replay"
+)
+
+//go:embed page.html
+var source string
+
+// What a page shows of a longer list.
+const (
+	topSpenders = 12
+	topRates    = 30
+	topFindings = 50
+)
+
+// content is what the template shows. Its strings have been through text.Escape.
+type content struct {
+	Title        string
+	Facts        []string
+	Tiles        []tile
+	Findings     []finding
+	MoreFindings int
+	Directions   []direction
+	Rates        sheet
+	Notes        []string
+}
+
+type tile struct{ Figure, Label, Tone string }
+
+type finding struct{ Level, Code, When, Count, Message, Fix string }
+
+// direction is the traffic of one direction.
+type direction struct {
+	Title   string
+	Total   string
+	Chart   *chart
+	Sheets  []sheet
+	Clients []*chart
+}
+
+// sheet is a table.
+type sheet struct {
+	Headings []cell
+	Rows     []sheetRow
+	More     int // rows left out
+}
+
+type sheetRow struct {
+	Cells []cell
+	Bar   string // a percentage, drawn behind the first cell
+	Note  string
+}
+
+type cell struct {
+	Text    string
+	Numeric bool
+}
+
+// Write writes the page for what q selects.
+func Write(ctx context.Context, w io.Writer, r *replay.Reader, q traffic.Query) error {
+	if _, _, err := filter.Stages(q.Where, traffic.ItemColumns(), traffic.Columns(traffic.ByItem)); err != nil {
+		return err
+	}
+	c, span := describe(r, q), q.Span
+	for i, way := range []traffic.Direction{traffic.Out, traffic.In} {
+		if one := q; q.Direction == traffic.Both || q.Direction == way {
+			one.Direction, one.Span = way, span.Step(i, 4)
+			if err := c.addTraffic(ctx, r, one); err != nil {
+				return err
+			}
+		}
+	}
+	q.Span = span.Step(2, 4)
+	if err := c.addRates(ctx, r, q); err != nil {
+		return err
+	}
+	if err := c.addFindings(ctx, r, q); err != nil {
+		return err
+	}
+	if len(r.Damage()) > 0 {
+		c.Facts = append(c.Facts, "the recording is damaged: the figures leave out what could not be read")
+	} else if !r.Info().Complete {
+		c.Facts = append(c.Facts, "the recording is incomplete")
+	}
+	for _, list := range [][]string{c.Facts, c.Notes} {
+		for i := range list {
+			list[i] = text.Escape(list[i])
+		}
+	}
+	page, err := template.New("page").Parse(source)
+	if err != nil {
+		return err
+	}
+	return page.Execute(w, c)
+}
+
+func describe(r *replay.Reader, q traffic.Query) *content {
+	info := r.Info()
+	c := &content{Title: text.Escape(cmp.Or(info.Header.Name, "Match report"))}
+	fact := func(label, value string) {
+		if value != "" {
+			c.Facts = append(c.Facts, label+value)
+		}
+	}
+	fact("", info.Header.Game)
+	fact("build ", info.Header.Build)
+	if !info.Header.Start.IsZero() {
+		fact("", info.Header.Start.Format("2006-01-02 15:04 MST"))
+	}
+	fact("", fmt.Sprintf("ticks %d to %d", q.Span.From, q.Span.To))
+	fact("traffic and rates of ", q.Client)
+	fact("where ", q.Where)
+	c.Tiles = []tile{
+		{Figure: text.Clock(q.Span.Duration()), Label: "duration"},
+		{Figure: text.Count(int64(len(info.Clients))), Label: "clients"},
+	}
+	return c
+}
+
+func (c *content) addTraffic(ctx context.Context, r *replay.Reader, q traffic.Query) error {
+	clients, err := traffic.Total(ctx, r, q.ItemsOnly(), traffic.ByClient)
+	if err != nil {
+		return err
+	}
+	if c.Notes = append(c.Notes, clients.Notes...); !clients.Sized {
+		return nil
+	}
+	d := direction{Title: map[traffic.Direction]string{traffic.Out: "Server to clients", traffic.In: "Clients to server"}[q.Direction]}
+	var classes []*traffic.Row
+	for _, by := range []struct {
+		key   traffic.Key
+		title string
+	}{{traffic.ByClass, "class"}, {traffic.ByItem, "property or RPC"}, {traffic.ByActor, "actor"}} {
+		totals, err := traffic.Total(ctx, r, q, by.key)
+		if err != nil {
+			return err
+		}
+		if by.key == traffic.ByClass {
+			classes = totals.Rows
+		}
+		d.Sheets = append(d.Sheets, spenders(by.title, by.key, totals.Rows))
+	}
+	d.Sheets = append(d.Sheets, spenders("client", traffic.ByClient, clients.Rows))
+	series, err := traffic.Series(ctx, r, q, chartPoints)
+	if err != nil {
+		return err
+	}
+	frame := frame{series, q.Span, locate.Whole(r).Start}
+	if d.Chart, err = frame.stack(ctx, r, q.ItemsOnly(), classes); err != nil {
+		return err
+	}
+	d.Clients = frame.clients()
+	var bits int64
+	var peak float64
+	for _, row := range clients.Rows {
+		bits, peak = bits+row.Bits.V, max(peak, row.Peak)
+	}
+	d.Total = text.Count(bits) + " bits"
+	if clients.Packets > 0 {
+		d.Total += " in " + text.Plural(clients.Packets, "packet")
+	}
+	if c.Directions = append(c.Directions, d); len(c.Directions) == 1 {
+		c.Tiles = append(c.Tiles,
+			tile{Figure: text.BitRate(float64(bits) / q.Span.Duration().Seconds()), Label: "mean, all clients, " + string(q.Direction)},
+			tile{Figure: text.BitRate(peak), Label: "busiest second of one client"})
+		if lost, known := lossOf(series.Lines); known {
+			c.Tiles = append(c.Tiles, tile{Figure: text.Percent(lost), Label: "packets lost"})
+		}
+	}
+	return nil
+}
+
+// spenders lists the largest rows, and how many more there are.
+func spenders(title string, key traffic.Key, rows []*traffic.Row) sheet {
+	columns := slices.DeleteFunc(traffic.Columns(key), func(c table.Column[*traffic.Row]) bool {
+		return !slices.Contains([]string{"name", "bits", "share", "mean_bps", "peak_bps"}, c.Name)
+	})
+	columns[0].Title = title
+	columns[0].Display = func(row *traffic.Row) string {
+		if row.Life == nil {
+			return row.Name
+		}
+		return row.Name + " " + cmp.Or(row.Life.Name, row.Class)
+	}
+	s := newSheet(columns, rows, topSpenders)
+	for i := range s.Rows {
+		s.Rows[i].Bar = strconv.FormatFloat(100*min(max(rows[i].Share, 0), 1), 'f', 1, 64)
+	}
+	return s
+}
+
+func newSheet[R any](columns []table.Column[R], rows []R, limit int) sheet {
+	headings := map[string]string{
+		"mean_bps": "mean", "peak_bps": "peak", "configured_hz": "configured", "changed_hz": "changed", "checked_hz": "checked",
+		"sent_hz": "sent", "received_hz": "received", "gap_p50": "gap p50", "gap_p95": "gap p95", "gap_max": "gap max",
+		"stale_p50": "stale p50", "stale_p95": "stale p95", "stale_max": "stale max",
+	}
+	s := sheet{More: max(0, len(rows)-limit), Rows: make([]sheetRow, min(len(rows), limit))}
+	for _, c := range columns {
+		if c.Show == table.Never || c.Show != table.Always && !slices.ContainsFunc(rows, func(row R) bool { return c.Cell(row) != nil }) {
+			continue
+		}
+		if c.Type != table.Prose {
+			s.Headings = append(s.Headings, cell{cmp.Or(headings[c.Name], c.Heading()), c.Type.Numeric()})
+		}
+		for i := range s.Rows {
+			if c.Type != table.Prose {
+				s.Rows[i].Cells = append(s.Rows[i].Cells, cell{c.Text(rows[i]), c.Type.Numeric()})
+			} else if c.Cell(rows[i]) != nil {
+				s.Rows[i].Note = c.Text(rows[i])
+			}
+		}
+	}
+	return s
+}
+
+func (c *content) addRates(ctx context.Context, r *replay.Reader, q traffic.Query) error {
+	measured, err := digest.Rates(ctx, r, q)
+	if err != nil {
+		return err
+	}
+	columns := rates.Columns(rates.ByClass)
+	columns[0].Title = "class"
+	c.Rates, c.Notes = newSheet(columns, measured.Rows, topRates), append(c.Notes, measured.Notes...)
+	return nil
+}
+
+func (c *content) addFindings(ctx context.Context, r *replay.Reader, q traffic.Query) error {
+	report, err := digest.Findings(ctx, r, q)
+	if err != nil {
+		return err
+	}
+	c.Notes = append(c.Notes, report.Notes...)
+	origin, levels := locate.Whole(r).Start, map[string]int64{}
+	for _, f := range report.Findings {
+		if levels[string(f.Level)]++; len(c.Findings) == topFindings {
+			c.MoreFindings++
+			continue
+		}
+		c.Findings = append(c.Findings, finding{
+			Level: string(f.Level), Code: string(f.Code), Message: text.Escape(f.Message), Fix: text.Escape(f.Fix),
+			When:  fmt.Sprintf("tick %d (%s)", f.Tick, text.Clock(r.TimeOf(f.Tick)-origin)),
+			Count: text.Plural(int64(f.Count), "time"),
+		})
+	}
+	summary := tile{Figure: text.Plural(levels["error"], "error"), Label: text.Plural(levels["warning"], "warning") + ", " + text.Plural(levels["hint"], "hint")}
+	if levels["error"] > 0 {
+		summary.Tone = "error"
+	}
+	c.Tiles = append(c.Tiles, summary)
+	return nil
+}
