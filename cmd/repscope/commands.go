@@ -31,6 +31,7 @@ func addCommands(root *cobra.Command) {
 		newBandwidthCommand(),
 		newPacketsCommand(),
 		newFreqCommand(),
+		newCompareCommand(),
 	})
 	addGroup(root, "Export, cut and repair:", []*cobra.Command{
 		newExportCommand(),
