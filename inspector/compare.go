@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/repscope/repscope/inspector/internal/compare"
 	"github.com/repscope/repscope/inspector/internal/filter"
+	"github.com/repscope/repscope/inspector/internal/table"
 	"github.com/repscope/repscope/inspector/internal/text"
 	"github.com/repscope/repscope/inspector/internal/traffic"
 	"github.com/repscope/repscope/replay"
@@ -52,7 +54,14 @@ func WriteCompare(ctx context.Context, w io.Writer, a, b *replay.Reader, o Compa
 		}
 	}
 	rows := compare.Rows(sides[0].profile, sides[1].profile)
-	if err := writeFiltered(w, style, compare.Columns(), where, rows); err != nil || o.MaxGrowth == nil {
+	shown := rows
+	if style.Format == table.FormatTable && where == nil {
+		shown = slices.DeleteFunc(slices.Clone(rows), compare.Row.Dull)
+		if hidden := len(rows) - len(shown); hidden > 0 {
+			o.note("left out %s with no change; --format csv has them", text.Plural(int64(hidden), "row"))
+		}
+	}
+	if err := writeFiltered(w, style, compare.Columns(), where, shown); err != nil || o.MaxGrowth == nil {
 		return err
 	}
 	return checkGrowth(rows, *o.MaxGrowth)

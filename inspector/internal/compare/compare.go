@@ -85,6 +85,9 @@ func (r Row) Status() string {
 	return "shrank"
 }
 
+// Dull reports whether r is a detail that did not change.
+func (r Row) Dull() bool { return r.Measure.order() > Finding.order() && r.Status() == "same" }
+
 // Rows pairs two profiles: by measure, then the largest difference first.
 func Rows(a, b *Profile) []Row {
 	subjects := maps.Clone(a.figures)

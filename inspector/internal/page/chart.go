@@ -211,7 +211,7 @@ func (f frame) client(line *traffic.Line, peak, worstRTT float64) *chart {
 		c.Caption = "budget " + text.BitRate(budget)
 	}
 	if rtt > 0 {
-		add("rtt", f.steps(rtts, worstRTT*1.15), "round trip, up to "+text.Seconds(rtt))
+		add("rtt", f.steps(rtts, worstRTT*2), "round trip, up to "+text.Seconds(rtt))
 	}
 	lost, _ := lossOf([]*traffic.Line{line})
 	add("loss", f.bands(line.Points, side/16, func(p traffic.Point) bool { return p.Lost > 0 }), text.Percent(lost)+" lost")

@@ -180,8 +180,8 @@ func (c *content) addTraffic(ctx context.Context, r *replay.Reader, q traffic.Qu
 	}
 	if c.Directions = append(c.Directions, d); len(c.Directions) == 1 {
 		c.Tiles = append(c.Tiles,
-			tile{Figure: text.BitRate(float64(bits) / q.Span.Duration().Seconds()), Label: "mean, all clients, " + string(q.Direction)},
-			tile{Figure: text.BitRate(peak), Label: "busiest second of one client"})
+			tile{Figure: text.BitRate(float64(bits) / q.Span.Duration().Seconds()), Label: "mean of all, " + string(q.Direction)},
+			tile{Figure: text.BitRate(peak), Label: "one client's peak"})
 		if lost, known := lossOf(series.Lines); known {
 			c.Tiles = append(c.Tiles, tile{Figure: text.Percent(lost), Label: "packets lost"})
 		}

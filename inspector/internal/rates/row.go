@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/inspector/internal/table"
@@ -50,10 +51,12 @@ type Row struct {
 	// Gaps are the times between one update to a client and the next: as sent,
 	// or as received if the server reports no sends.
 	Gaps Histogram
-	// Stale is how long a client had been out of date when a newer value arrived.
+	// Stale is how long a client had been out of date when a newer value arrived,
+	// or when the span ended with its value stale.
 	Stale  Histogram
 	Advice string // empty unless the numbers support some
 
+	overdue time.Duration // the longest that a value still stale at the end had been so
 	// Sums are kept by class, since each class may report different kinds.
 	sums map[string]*sums
 }
@@ -135,6 +138,8 @@ const (
 func (r *Row) advise(key Key, total sums) string {
 	hz := func(rate event.Opt[float64]) string { return text.Number(rate.V) + " Hz" }
 	switch stale := r.Stale.Percentile(0.5); {
+	case r.overdue > 0:
+		return fmt.Sprintf("A client is still %s out of date at the end; 'repscope doctor' can say why.", text.Duration(r.overdue))
 	case r.Stale.Count >= minDeliveries && stale.V >= behindSeconds && r.Sent.OK && r.Changed.V > 2*r.Sent.V:
 		advice := fmt.Sprintf("Clients run %s behind: it changes at %s and is sent at %s.", text.Seconds(stale.V), hz(r.Changed), hz(r.Sent))
 		if r.Configured.OK && r.Configured.V < 1.5*r.Sent.V {
