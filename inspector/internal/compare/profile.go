@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/repscope/repscope/inspector/internal/digest"
@@ -17,7 +18,8 @@ type Profile struct {
 
 	figures map[subject]float64
 	// measured are the measures for which having no figure means zero.
-	measured map[Measure]bool
+	measured  map[Measure]bool
+	unchecked []string // the codes of findings that the doctor could not look for
 }
 
 type subject struct {
@@ -111,14 +113,18 @@ func (p *Profile) addFindings(ctx context.Context, r *replay.Reader, q traffic.Q
 		return err
 	}
 	p.measured[Finding] = true
+	for _, skipped := range report.Skipped {
+		p.unchecked = append(p.unchecked, skipped.Codes...)
+	}
 	for _, f := range report.Findings {
 		detail := strings.Trim(f.Class+"."+cmp.Or(f.Prop, f.RPC), ".")
-		p.figures[subject{Finding, string(f.Code), detail}] += float64(f.Count)
+		p.figures[subject{Finding, f.Code, detail}] += float64(f.Count)
 	}
 	return nil
 }
 
 func (p *Profile) figure(s subject) event.Opt[float64] {
 	figure, ok := p.figures[s]
-	return event.Opt[float64]{V: figure, OK: ok || p.measured[s.measure]}
+	zero := p.measured[s.measure] && (s.measure != Finding || !slices.Contains(p.unchecked, s.name))
+	return event.Opt[float64]{V: figure, OK: ok || zero}
 }

@@ -20,7 +20,7 @@ func Rates(ctx context.Context, r *replay.Reader, q traffic.Query) (*rates.Rates
 	return rates.Measure(ctx, r, rates.Query{Span: q.Span, Client: q.Client, Where: where}, rates.ByClass)
 }
 
-// Findings returns the doctor's findings that begin in q's span, under the terms
+// Findings returns the doctor's findings in q's span, under the terms
 // of q's filter that findings have. The doctor always reads the whole match.
 func Findings(ctx context.Context, r *replay.Reader, q traffic.Query) (*doctor.Report, error) {
 	columns := []table.Column[doctor.Finding]{
@@ -34,12 +34,11 @@ func Findings(ctx context.Context, r *replay.Reader, q traffic.Query) (*doctor.R
 	if err != nil {
 		return nil, err
 	}
-	report, err := doctor.Examine(ctx, r, doctor.Options{})
+	ticks := q.Span.Query()
+	report, err := doctor.Examine(ctx, r, doctor.Options{From: ticks.From, To: ticks.To, Progress: q.Span.Progress})
 	if err != nil {
 		return nil, err
 	}
-	report.Findings = slices.DeleteFunc(report.Findings, func(f doctor.Finding) bool {
-		return !q.Span.Contains(f.Tick) || !where.Match(f)
-	})
+	report.Findings = slices.DeleteFunc(report.Findings, func(f doctor.Finding) bool { return !where.Match(f) })
 	return report, nil
 }

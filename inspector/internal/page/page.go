@@ -46,7 +46,10 @@ type content struct {
 
 type tile struct{ Figure, Label, Tone string }
 
-type finding struct{ Level, Code, When, Count, Message, Fix string }
+type finding struct {
+	Level, Code, When, Count, Message, Fix string
+	Evidence                               []string
+}
 
 // direction is the traffic of one direction.
 type direction struct {
@@ -93,6 +96,7 @@ func Write(ctx context.Context, w io.Writer, r *replay.Reader, q traffic.Query) 
 	if err := c.addRates(ctx, r, q); err != nil {
 		return err
 	}
+	q.Span = span.Step(3, 4)
 	if err := c.addFindings(ctx, r, q); err != nil {
 		return err
 	}
@@ -101,16 +105,20 @@ func Write(ctx context.Context, w io.Writer, r *replay.Reader, q traffic.Query) 
 	} else if !r.Info().Complete {
 		c.Facts = append(c.Facts, "the recording is incomplete")
 	}
-	for _, list := range [][]string{c.Facts, c.Notes} {
-		for i := range list {
-			list[i] = text.Escape(list[i])
-		}
-	}
+	c.Facts, c.Notes = escapeAll(c.Facts), escapeAll(c.Notes)
 	page, err := template.New("page").Parse(source)
 	if err != nil {
 		return err
 	}
 	return page.Execute(w, c)
+}
+
+func escapeAll(lines []string) []string {
+	escaped := make([]string, len(lines))
+	for i, line := range lines {
+		escaped[i] = text.Escape(line)
+	}
+	return escaped
 }
 
 func describe(r *replay.Reader, q traffic.Query) *content {
@@ -249,7 +257,10 @@ func (c *content) addFindings(ctx context.Context, r *replay.Reader, q traffic.Q
 	if err != nil {
 		return err
 	}
-	c.Notes = append(c.Notes, report.Notes...)
+	c.Notes = append(c.Notes, report.Blind...)
+	for _, skipped := range report.Skipped {
+		c.Notes = append(c.Notes, skipped.String())
+	}
 	origin, levels := locate.Whole(r).Start, map[string]int64{}
 	for _, f := range report.Findings {
 		if levels[string(f.Level)]++; len(c.Findings) == topFindings {
@@ -257,9 +268,10 @@ func (c *content) addFindings(ctx context.Context, r *replay.Reader, q traffic.Q
 			continue
 		}
 		c.Findings = append(c.Findings, finding{
-			Level: string(f.Level), Code: string(f.Code), Message: text.Escape(f.Message), Fix: text.Escape(f.Fix),
+			Evidence: escapeAll(f.Evidence),
+			Level:    string(f.Level), Code: f.Code, Message: text.Escape(f.Message), Fix: text.Escape(f.Fix),
 			When:  fmt.Sprintf("tick %d (%s)", f.Tick, text.Clock(r.TimeOf(f.Tick)-origin)),
-			Count: text.Plural(int64(f.Count), "time"),
+			Count: text.Plural(f.Count, "time"),
 		})
 	}
 	summary := tile{Figure: text.Plural(levels["error"], "error"), Label: text.Plural(levels["warning"], "warning") + ", " + text.Plural(levels["hint"], "hint")}
