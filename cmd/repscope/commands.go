@@ -5,7 +5,7 @@ import "github.com/spf13/cobra"
 // addCommands lists every command, in the order that help shows them.
 func addCommands(root *cobra.Command) {
 	addGroup(root, "Make a recording:", []*cobra.Command{
-		// newDemoCommand(),
+		newDemoCommand(),
 
 		newSimulateCommand(),
 		// newServeCommand(),
@@ -16,7 +16,7 @@ func addCommands(root *cobra.Command) {
 		// newImportCommand(),
 	})
 	addGroup(root, "Find out why a client saw what it saw:", []*cobra.Command{
-		// newInspectCommand(),
+		newInspectCommand(),
 
 		newDoctorCommand(),
 		newDiffCommand(),

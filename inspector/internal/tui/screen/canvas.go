@@ -51,7 +51,8 @@ func (f *Frame) String() string {
 func (f *Frame) StyleAt(x, y int) Style { return f.cells[y*f.w+x].style }
 
 // Canvas is a rectangle of a frame. Whatever falls outside it is clipped, so
-// a view needs no checks of its own to survive a tiny screen.
+// a view needs no checks of its own to survive a tiny screen. The zero Canvas
+// clips everything.
 type Canvas struct {
 	W, H    int
 	frame   *Frame

@@ -12,8 +12,8 @@ import (
 // The glyphs that views draw with, above the ASCII that stands in for each
 // where a terminal lacks it or draws it two cells wide.
 const (
-	glyphs   = "─━│┃┌┐└┘├┬▏▁▂▃▄▅▆▇█░╌·…▸▾▲▼●○◆■→←↑↓↗↖↘↙–×›"
-	standIns = `-=||++++++|_.,-~=*#:-.~>v!v@o*#><^v/\\/-x>`
+	glyphs   = "─━│┃├┬┴▏▁▂▃▄▅▆▇█░╌·…▸▾▲▼●○◆■→←↑↓↗↖↘↙–×›"
+	standIns = `-=||+++|_.,-~=*#:-.~>v!v@o*#><^v/\\/-x>`
 )
 
 // standIn returns the ASCII for one of our glyphs.

@@ -46,8 +46,9 @@ func (m Mouse) Wheel() int {
 // next frame. A later target covers an earlier one. A drag stays with the
 // target where it began, and so may lie outside it.
 func (c Canvas) OnMouse(do func(Mouse)) {
-	c.onMouse = do
-	c.frame.targets = append(c.frame.targets, c)
+	if c.onMouse = do; c.W > 0 && c.H > 0 {
+		c.frame.targets = append(c.frame.targets, c)
+	}
 }
 
 // OnClick calls do when the button goes down on c.

@@ -37,10 +37,11 @@ func Run(ctx context.Context, body func(context.Context, Display) error) error {
 	if err != nil {
 		return fmt.Errorf("cannot draw on a terminal of type %q (try TERM=xterm-256color): %w", os.Getenv("TERM"), err)
 	}
-	return run(ctx, s, body)
+	return RunOn(ctx, s, body)
 }
 
-func run(ctx context.Context, s tcell.Screen, body func(context.Context, Display) error) error {
+// RunOn is [Run] on a screen that the caller made.
+func RunOn(ctx context.Context, s tcell.Screen, body func(context.Context, Display) error) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
 	if err := s.Init(); err != nil {

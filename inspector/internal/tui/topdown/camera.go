@@ -59,6 +59,8 @@ func (c *Camera) up() int {
 func (c *Camera) Plane() string { return "x→ " + "xyz"[c.up():c.up()+1] + "↑" }
 
 func (c *Camera) aim(s *Scene, w, h int) {
+	// Fitting only when someone is out of sight keeps the picture still.
+	lost := !c.seen || c.lo == c.hi || w != c.w || h != c.h
 	c.w, c.h = w, h
 	for _, b := range s.Bodies {
 		if !c.seen {
@@ -67,14 +69,16 @@ func (c *Camera) aim(s *Scene, w, h int) {
 		for i, f := range b.At {
 			c.lo[i], c.hi[i] = min(c.lo[i], f), max(c.hi[i], f)
 		}
+		x, y := c.project(b.At)
+		lost = lost || !(x >= 0 && y >= 0 && x < float64(w) && y < float64(h))
 	}
 	up := c.up()
-	if !c.moved {
+	if !c.moved && lost {
 		c.x, c.y = (c.lo[0]+c.hi[0])/2, (c.lo[up]+c.hi[up])/2
-		c.scale = max((c.hi[0]-c.lo[0])/float64(max(w-4, 1)), (c.hi[up]-c.lo[up])/float64(max(h-2, 1)*cellAspect))
-		if c.scale == 0 {
-			c.scale = 10
-		}
+		c.scale = 1.15 * max((c.hi[0]-c.lo[0])/float64(max(w-4, 1)), (c.hi[up]-c.lo[up])/float64(max(h-2, 1)*cellAspect))
+	}
+	if c.scale == 0 {
+		c.scale = 10
 	}
 	for _, b := range s.Bodies {
 		if c.Track && b.ID == s.Selected {
@@ -93,16 +97,16 @@ func (c *Camera) cell(p Point) (x, y int) {
 	return int(math.Floor(max(min(fx, 1e6), -1e6))), int(math.Floor(max(min(fy, 1e6), -1e6)))
 }
 
-// Nearest returns the id of the body closest to a cell, if one is close.
-func (c *Camera) Nearest(bodies []Body, x, y int) (id string, ok bool) {
+// Nearest returns the body closest to a cell, if one is close.
+func (c *Camera) Nearest(bodies []Body, x, y int) (nearest Body, ok bool) {
 	best := 5.0
 	for _, b := range bodies {
 		bx, by := c.cell(b.At)
 		if d := math.Hypot(float64(bx-x), float64(by-y)*cellAspect); d < best {
-			id, ok, best = b.ID, true, d
+			nearest, ok, best = b, true, d
 		}
 	}
-	return id, ok
+	return nearest, ok
 }
 
 // Draw draws a scene, with a bar in the corner that gives the scale.
@@ -131,11 +135,13 @@ func (c *Camera) Draw(canvas screen.Canvas, s *Scene) {
 		x, y := c.cell(b.At)
 		canvas.Put(x, y, c.glyph(b.Pose), classStyle(b.Class)|screen.Bold)
 	}
-	// Labels come last and only into empty cells, so that they hide nothing.
+	// Labels come last and, but for the selected one, only into empty cells.
 	for _, b := range s.Bodies {
 		if x, y := c.cell(b.At); b.ID == s.Selected {
 			canvas.Put(x, y, c.glyph(b.Pose), screen.Selected|screen.Bold)
-			label(canvas, x, y, b.Label, screen.Heading)
+			if !label(canvas, x, y, b.Label, screen.Heading) && x >= 0 {
+				canvas.Text(x+2, y, screen.Fit(b.Label, 16), screen.Heading)
+			}
 		}
 	}
 	for _, b := range s.Bodies {
@@ -219,7 +225,7 @@ func (c *Camera) ruler(canvas screen.Canvas) {
 	canvas.Text(bar.W+1, canvas.H-1, widget.Number(length, 3), screen.Faint)
 }
 
-func label(c screen.Canvas, x, y int, text string, style screen.Style) {
+func label(c screen.Canvas, x, y int, text string, style screen.Style) (placed bool) {
 	text = screen.Fit(text, 16)
 	w := screen.Width(text)
 	for _, at := range [][2]int{{x + 2, y}, {x - w - 1, y}, {x - w/2, y - 1}, {x - w/2, y + 1}} {
@@ -229,9 +235,10 @@ func label(c screen.Canvas, x, y int, text string, style screen.Style) {
 		}
 		if free {
 			c.Text(at[0], at[1], text, style)
-			return
+			return true
 		}
 	}
+	return false
 }
 
 // classStyle gives each class a steady colour, other than that of ghosts.

@@ -97,6 +97,13 @@ func (u Uses) Pose(a *event.Actor) (Pose, bool) {
 	return pose, pose.At.finite()
 }
 
+// MayMove reports whether a write could change where an actor is.
+func MayMove(e *event.Event) bool {
+	kind := e.Value.Type()
+	return kind == event.TypeObject || kind == event.TypeArray ||
+		kind == event.TypeNumber && (!e.Path.IsZero() || e.Prop != "" && strings.IndexByte("xyz", e.Prop[len(e.Prop)-1]|0x20) >= 0)
+}
+
 func axes(a *event.Actor) (p Point, source string, ok bool) {
 	found := 0
 	for name, prop := range a.Props {

@@ -63,7 +63,7 @@ func (a Axis) End(tick int64) int {
 
 // Last returns the last tick that a column shows.
 func (a Axis) Last(column int) int64 {
-	if column >= a.Columns-1 {
+	if max(column, 0) >= a.Columns-1 {
 		return a.To
 	}
 	hi, lo := bits.Mul64(uint64(max(column, 0)+1), a.Len())

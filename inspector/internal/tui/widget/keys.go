@@ -62,11 +62,14 @@ func (k Keys) hints(c screen.Canvas) {
 	}
 }
 
+// KeyColumn is the width of the keys in the help.
+const KeyColumn = 10
+
 // Help adds the table to a page.
 func (k Keys) Help(p *Page) {
 	for _, b := range k {
 		if b.Help != "" {
-			p.Entry(b.Label, 16, screen.Accent, b.Help, screen.Plain)
+			p.Entry(b.Label, KeyColumn, screen.Accent, b.Help, screen.Plain)
 		}
 	}
 }

@@ -30,12 +30,24 @@ func (l *List) Move(by int) {
 	}
 }
 
+// RowAt returns the row that was last drawn so far down the list.
+func (l *List) RowAt(y int) int { return l.top + y }
+
+// Mark returns what begins a row: a sign for the cursor, which shows even
+// where attributes do not.
+func (l *List) Mark(row int) string {
+	if row == l.Cursor {
+		return "›"
+	}
+	return " "
+}
+
 // Keys returns the bindings that move the cursor.
 func (l *List) Keys() Keys { return scrollKeys(l.Move, l.height, l.rows) }
 
 func scrollKeys(move func(by int), page, all int) Keys {
 	return Keys{
-		{Keys: "up down k j", Label: "↑ ↓ k j", Help: "move up, down", Do: func(i int) { move(Sign(i)) }},
+		{Keys: "up down k j", Label: "↑↓", Help: "move; also k j", Do: func(i int) { move(Sign(i)) }},
 		{Keys: "pgup pgdn", Label: "PgUp PgDn", Help: "a page up, down", Do: func(i int) { move(Sign(i) * max(page-1, 1)) }},
 		{Keys: "g G", Label: "g G", Help: "first row, last row", Do: func(i int) { move(Sign(i) * all) }},
 	}

@@ -1,6 +1,9 @@
 package widget
 
 import (
+	"math"
+	"strings"
+
 	"github.com/repscope/repscope/inspector/internal/text"
 	"github.com/repscope/repscope/inspector/internal/tui/screen"
 )
@@ -28,6 +31,12 @@ func (p *Page) Add(text string, style screen.Style) { p.Entry("", 0, 0, text, st
 
 // Scroll moves the page by some lines.
 func (p *Page) Scroll(by int) { p.top = max(min(p.top+by, p.rows-p.height), 0) }
+
+// Rewind goes back to the top.
+func (p *Page) Rewind() { p.top = 0 }
+
+// Forward goes to the end, whatever the next Draw is given.
+func (p *Page) Forward() { p.top = math.MaxInt32 }
 
 // Keys returns the bindings that scroll.
 func (p *Page) Keys() Keys { return scrollKeys(p.Scroll, p.height, p.rows) }
@@ -82,8 +91,8 @@ func Notice(c screen.Canvas, paragraphs ...string) {
 	}
 }
 
-// Pane draws a rule with a title, and a note at its right end if there is
-// room, across the top of c. It returns the rest of c.
+// Pane draws a rule with a title across the top of c, and returns the rest of
+// c. Of a note's parts, which " · " divides, those that fit end the rule.
 func Pane(c screen.Canvas, title, note string, focused bool) screen.Canvas {
 	rule, body := c.Top(1)
 	rule.Fill("─", screen.Faint)
@@ -92,25 +101,12 @@ func Pane(c screen.Canvas, title, note string, focused bool) screen.Canvas {
 		style = screen.Accent
 	}
 	end := rule.Text(1, 0, " "+screen.Fit(title, c.W-4)+" ", style)
-	if room := c.W - end - 4; note != "" && room >= min(screen.Width(note), 12) {
+	room := c.W - end - 3
+	for screen.Width(note) > room && strings.Contains(note, " · ") {
+		note = note[:strings.LastIndex(note, " · ")]
+	}
+	if note != "" && room >= min(screen.Width(note), 12) {
 		rule.Sub(0, 0, c.W-1, 1).Right(0, " "+screen.Fit(note, room)+" ", screen.Faint)
 	}
 	return body
-}
-
-// Dialog clears a framed box in the middle of c and returns its inside.
-func Dialog(c screen.Canvas, title string, w, h int) screen.Canvas {
-	w, h = min(w+4, c.W), min(h+2, c.H)
-	box := c.Sub((c.W-w)/2, (c.H-h)/2, w, h)
-	box.Fill(" ", screen.Plain)
-	box.Sub(0, 0, 1, h).Fill("│", screen.Faint)
-	box.Sub(w-1, 0, 1, h).Fill("│", screen.Faint)
-	box.Row(h-1).Fill("─", screen.Faint)
-	Pane(box, title, "", true)
-	box.Put(0, 0, "┌", screen.Faint)
-	box.Put(w-1, 0, "┐", screen.Faint)
-	box.Put(0, h-1, "└", screen.Faint)
-	box.Put(w-1, h-1, "┘", screen.Faint)
-	box.OnClick(func() {})
-	return box.Sub(2, 1, w-3, h-2)
 }

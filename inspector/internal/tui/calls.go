@@ -1,0 +1,224 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/repscope/repscope/inspector/internal/calls"
+	"github.com/repscope/repscope/inspector/internal/text"
+	"github.com/repscope/repscope/inspector/internal/tui/lane"
+	"github.com/repscope/repscope/inspector/internal/tui/screen"
+	"github.com/repscope/repscope/inspector/internal/tui/widget"
+	"github.com/repscope/repscope/inspector/internal/world"
+	"github.com/repscope/repscope/replay/event"
+)
+
+const (
+	callPage = 30 // seconds
+	maxCalls = 20_000
+)
+
+// callsView lists the calls around the playhead, over the fates of one.
+type callsView struct {
+	*app
+	ledger world.Ledger
+	near   query[callsKey, []*calls.Call]
+	sieve  sieve[*calls.Call]
+	shown  []*calls.Call
+	table  widget.Table
+	fates  widget.Page
+}
+
+type callsKey struct {
+	span   widget.Span
+	filter string
+}
+
+func newCallsView(a *app) *callsView {
+	v := &callsView{app: a, sieve: sieve[*calls.Call]{columns: calls.Columns()}}
+	v.table.Moved = func(i int) {
+		if i < len(v.shown) {
+			v.jump(v.shown[i].Tick)
+		}
+	}
+	v.table.Clicked = func(again bool) {
+		if again {
+			v.open()
+		}
+	}
+	return v
+}
+
+func (v *callsView) keys() widget.Keys {
+	return append(widget.Keys{
+		{Keys: "up down k j N n", Label: "↑↓", Hint: "select", Help: "previous, next call; also N n", Do: func(i int) { v.next(widget.Sign(i)) }},
+		{Keys: "enter", Label: "Enter", Hint: "actor", Help: "see the call's actor", Do: func(int) { v.open() }},
+	}, v.table.Keys()[1:]...)
+}
+
+func (v *callsView) open() {
+	if len(v.shown) == 0 {
+		return
+	}
+	if c := v.shown[v.table.Cursor]; c.Actor != "" {
+		v.jump(c.Tick)
+		v.choose(c.Peer)
+		v.showActor(identity{id: c.Actor}, lane.Key{Kind: lane.Call, Name: c.RPC})
+	}
+}
+
+// read returns the calls of a span that pass a filter. It is safe for concurrent use.
+func (v *callsView) read(ctx context.Context, key callsKey) ([]*calls.Call, error) {
+	var f sharedFilter
+	f.set(key.filter)
+	match := (&sieve[*calls.Call]{columns: calls.Columns()}).matcher(&f)
+	var found []*calls.Call
+	full := errors.New("full")
+	err := calls.List(ctx, v.reader, calls.Query{From: event.Some(key.span.From), To: event.Some(key.span.To), Ledger: &v.ledger}, func(c *calls.Call) error {
+		if match(c) {
+			found = append(found, c)
+		}
+		if len(found) == maxCalls {
+			return full
+		}
+		return nil
+	})
+	if errors.Is(err, full) {
+		err = nil
+	}
+	slices.SortStableFunc(found, func(a, b *calls.Call) int { return cmp.Compare(a.Tick, b.Tick) })
+	return found, err
+}
+
+// next selects the next (1) or previous (-1) call, on another page if need be.
+func (v *callsView) next(direction int) {
+	if at := v.table.Cursor + direction; at >= 0 && at < len(v.shown) {
+		v.table.Move(direction)
+		return
+	}
+	key, within := v.question(), v.span()
+	edge := key.span.To
+	if direction < 0 {
+		edge = key.span.From
+	}
+	v.seekFrom(edge, direction, within, "call", func(ctx context.Context, span widget.Span) (event.Opt[int64], error) {
+		found, err := v.read(ctx, callsKey{span, key.filter})
+		if len(found) == 0 {
+			return event.Opt[int64]{}, err
+		} else if direction < 0 {
+			return event.Some(found[len(found)-1].Tick), err
+		}
+		return event.Some(found[0].Tick), err
+	})
+}
+
+func (v *callsView) question() callsKey {
+	page, within := v.page(callPage), v.span()
+	return callsKey{widget.Span{From: within.Clamp(page.From), To: within.Clamp(page.To)}, v.filter.source}
+}
+
+func (v *callsView) draw(c screen.Canvas) {
+	if !v.reports("", event.KindCall) {
+		widget.Notice(widget.Pane(c, "Calls", "", true), "Calls are unknown.", "", "They need call events, and this recording has none.")
+		return
+	}
+	key := v.question()
+	v.sieve.matcher(&v.filter) // for its complaints
+	answered := v.near.ask(&v.work, slow, key, func(ctx context.Context) ([]*calls.Call, error) { return v.read(ctx, key) })
+	note := fmt.Sprintf("ticks %d–%d", key.span.From, key.span.To)
+	if v.shown = nil; !answered || v.near.err != nil {
+		waiting(widget.Pane(c, "Calls", note, true), answered, v.near.err)
+		return
+	}
+	if v.shown = v.near.value; len(v.shown) == 0 {
+		widget.Notice(widget.Pane(c, "Calls", note, true), "No calls in these ticks.", "Press ↑ or ↓ for the nearest.")
+		return
+	}
+	count := text.Plural(int64(len(v.shown)), "call")
+	if len(v.shown) == maxCalls {
+		count = "the first " + count
+	}
+	v.track()
+	list, detail := c.Bottom(min(len(v.info.Clients)+4, c.H*2/5))
+	v.drawList(widget.Pane(list, "Calls", count+" in "+note, true))
+	v.drawFates(detail, v.shown[v.table.Cursor])
+}
+
+// track keeps the cursor on the last call made by the playhead, and prefers
+// one of the selected RPC.
+func (v *callsView) track() {
+	if v.table.Resize(len(v.shown)); v.shown[v.table.Cursor].Tick == v.tick {
+		return
+	}
+	after, _ := slices.BinarySearchFunc(v.shown, v.tick, func(c *calls.Call, tick int64) int { return cmp.Or(cmp.Compare(c.Tick, tick), -1) })
+	v.table.Cursor = max(after-1, 0)
+	for i := after - 1; i >= 0 && v.row.Kind == lane.Call; i-- {
+		if c := v.shown[i]; c.RPC == v.row.Name && c.Actor == v.actor.id {
+			v.table.Cursor = i
+			break
+		}
+	}
+}
+
+func fateStyle(f calls.Fate) screen.Style {
+	switch {
+	case f.Outcome == calls.Dropped || f.Outcome == calls.Lost || f.Runs > 1:
+		return screen.Alarm
+	case f.Outcome == calls.Ran:
+		return screen.Plain
+	}
+	return screen.Faint
+}
+
+func (v *callsView) drawList(c screen.Canvas) {
+	columns := []widget.Column{
+		{Title: "at", Width: max(len(strconv.FormatInt(v.match.To, 10)), 2) + 1, Right: true},
+		{Title: "caller", Width: 6, Grow: 1, Most: min(screen.Width(slices.MaxFunc(append([]string{event.Server}, v.info.Clients...), byLength)), 16), Name: true},
+		{Title: "RPC", Width: 16, Grow: 2, Most: 36, Name: true},
+		{Title: "actor", Width: 10, Grow: 1, Most: 28, Name: true, Spare: 1},
+		{Title: "fate", Width: 16, Grow: 3},
+	}
+	v.table.Draw(c, columns, len(v.shown), true, func(i int) []widget.Cell {
+		call, fate := v.shown[i], screen.Plain
+		if slices.ContainsFunc(call.Fates, func(f calls.Fate) bool { return fateStyle(f) == screen.Alarm }) {
+			fate = screen.Alarm
+		}
+		return []widget.Cell{{Text: v.table.Mark(i) + strconv.FormatInt(call.Tick, 10)}, {Text: call.Peer, Style: peerStyle(call.Peer)}, {Text: call.RPC},
+			{Text: actorLabel(call.Actor, call.Class, call.Name)}, {Text: call.Summary(), Style: fate}}
+	})
+}
+
+func byLength(a, b string) int { return len(a) - len(b) }
+
+func peerStyle(peer string) screen.Style {
+	if peer == event.Server {
+		return screen.Server
+	}
+	return screen.Client
+}
+
+func (v *callsView) drawFates(c screen.Canvas, call *calls.Call) {
+	note := call.Kind
+	if call.Reliable.OK {
+		note = map[bool]string{true: "reliable ", false: "unreliable "}[call.Reliable.V] + note
+	}
+	margin := 8
+	for _, f := range call.Fates {
+		margin = max(margin, screen.Width(f.Peer)+2)
+	}
+	if !call.Args.IsZero() {
+		v.fates.Entry("args", margin, screen.Faint, widget.Value(call.Args, 1000), screen.Plain)
+	}
+	for _, f := range call.Fates {
+		v.fates.Entry(f.Peer, margin, peerStyle(f.Peer), f.String()[len(f.Peer)+1:], fateStyle(f))
+	}
+	if len(call.Fates) == 0 {
+		v.fates.Add(call.Summary(), screen.Faint)
+	}
+	c = widget.Pane(c, call.RPC, note+" call from "+call.Peer, false)
+	v.fates.Draw(c.Sub(1, 0, c.W, c.H))
+}
