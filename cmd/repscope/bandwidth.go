@@ -19,9 +19,9 @@ func newBandwidthCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bandwidth FILE",
 		Short: "Add up the bits sent by class, actor, property, RPC or client",
-		Long: `Add up the bits that the game sent. The rows come to the packets' total: what has
-no such key is in rows such as (overhead) and (spawn). The peak is the busiest
-whole second, counted from the start of the range.
+		Long: `Add up the bits that the game sent. The rows come to the packets' total: what
+has no such key is in rows such as (overhead) and (spawn). The peak is the
+busiest second, counted from the start of the range.
 
 Columns: name, bits, count, share, mean_bps, peak_bps, peak_at.
 In --where, terms on client, direction, class, actor, kind, prop and rpc choose

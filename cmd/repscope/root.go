@@ -8,6 +8,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// Help lists commands in the order in which one meets them. Cobra has only a
+// global for that.
+func init() { cobra.EnableCommandSorting = false }
+
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "repscope",
@@ -30,6 +34,7 @@ Exit codes: 0 fine; 1 the doctor found an error or a budget was exceeded;
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 	addCommands(root)
 	return root
 }

@@ -20,7 +20,7 @@ type script struct {
 	tick int
 }
 
-func (s *script) add(format string, args ...any) { fmt.Fprintf(s, "{"+format+"}\n", args...) }
+func (s *script) add(format string, args ...any) { fmt.Fprintf(&s.Builder, "{"+format+"}\n", args...) }
 
 // deliver sends a property, which the client applies 20 ms later.
 func (s *script) deliver(client string, actor int, prop string, value int) {
