@@ -23,13 +23,14 @@ const (
 // no packet at hand make a load too, which is not real.
 type load struct {
 	*link
-	tick  int64
-	time  time.Duration
-	real  bool
-	index int // among the route's packets in this tick
-	bits  event.Opt[int64]
-	sent  int64 // bits in all of its items, selected or not
-	items []Item
+	tick    int64
+	time    time.Duration
+	real    bool
+	index   int // among the route's packets in this tick
+	bits    event.Opt[int64]
+	sent    int64 // bits in all of its items, selected or not
+	unsized int64 // items that gave no bits
+	items   []Item
 }
 
 // link is a route's state during a scan.
@@ -172,7 +173,11 @@ func (s *scanner) send(ctx context.Context, e *event.Event) error {
 		l.bits.OK = on.packets.V
 	}
 	l.sent += e.Bits.V
-	item := Item{Kind: e.What, Bits: e.Bits}
+	if !e.Bits.OK {
+		l.unsized++
+	}
+	item := l.grow()
+	item.Kind, item.Bits = e.What, e.Bits
 	if e.Prop != "" {
 		item.Kind, item.Prop = KindProp, e.Prop
 	} else if e.RPC != "" {
@@ -181,12 +186,18 @@ func (s *scanner) send(ctx context.Context, e *event.Event) error {
 	if s.roster != nil {
 		item.Life = s.roster.Of(e)
 	}
-	s.add(l, item)
+	s.sift(l)
 	return nil
 }
 
-func (s *scanner) add(l *load, item Item) {
-	l.items = append(l.items, item)
+// grow adds an item in place: copying one costs as much as decoding its send.
+func (l *load) grow() *Item {
+	l.items = append(l.items, Item{})
+	return &l.items[len(l.items)-1]
+}
+
+// sift takes l's last item off again unless the query selects it.
+func (s *scanner) sift(l *load) {
 	if last := len(l.items) - 1; s.narrowed() && !s.keeps(Carried{&l.Route, &l.items[last]}) {
 		l.items = l.items[:last]
 	}
@@ -244,11 +255,11 @@ func (s *scanner) finish(l *load) error {
 	if !s.q.Span.Contains(l.tick) {
 		return nil
 	}
-	overhead := Item{Kind: KindOverhead}
-	if l.bits.OK {
+	overhead := l.grow()
+	if overhead.Kind = KindOverhead; l.bits.OK {
 		overhead.Bits = event.Some(l.bits.V - l.sent)
 	}
-	s.add(l, overhead)
+	s.sift(l)
 	return s.visit(l)
 }
 

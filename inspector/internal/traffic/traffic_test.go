@@ -197,6 +197,18 @@ func allSums(t *testing.T, r *replay.Reader, q Query) map[string]int64 {
 	return sums
 }
 
+func TestPeakSpansTheSeamOfAScan(t *testing.T) {
+	// The halves meet at 2 s, which falls inside tick 1.
+	r := fixture.Open(t, `{"ev":"packet","tick":0,"t":0,"to":"a","bits":50}
+{"ev":"tick","tick":1,"t":1.9}
+{"ev":"packet","t":2.1,"to":"a","bits":30}
+{"ev":"packet","tick":2,"t":2.5,"to":"a","bits":40}
+{"ev":"packet","tick":3,"t":3.5,"to":"a","bits":60}`)
+	if row := total(t, r, Query{Span: locate.Whole(r)}, ByClient).Rows[0]; row.PeakBits != 70 || row.PeakAt != 2*time.Second || row.Count != 4 {
+		t.Errorf("got %+v", row)
+	}
+}
+
 func TestPacketsAndTree(t *testing.T) {
 	r := fixture.Open(t, twoClients)
 	var got []string
