@@ -78,6 +78,8 @@ func (c *Connection) take(it *item) {
 	a := c.world.Find(it.actor)
 	switch {
 	case c.closed:
+	case it.kind == itemClose && it.reason == Overflow:
+		c.close(Overflow)
 	case it.kind == itemClose:
 		c.close(Quit)
 	case a == nil || a.Class != it.class || !it.reliable():
