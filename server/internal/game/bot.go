@@ -36,8 +36,8 @@ func (b *bot) think() Input {
 			return a != b.pawn && b.characterBlocks(a) != 0 && a.Location().Y < northLimit
 		})
 	}
-	// With both to choose from, bots take turns at tasks and fights.
-	if b.survivor != nil && (rival == nil || (int(b.world.Now.Seconds()/8)+b.number.Get(b.pawn))%2 == 0) {
+	// With both to choose from, all bots fight for a while and then all work.
+	if b.survivor != nil && (rival == nil || int(b.world.Now.Seconds()/8)%2 == 1) {
 		return b.work()
 	}
 	return b.fight(rival)

@@ -138,15 +138,19 @@ func (s Scene) Slide(from, to Vec, radius float64, on Channel) Vec {
 // Route returns the point to head for next on the way to goal: goal itself, or
 // the nearer way round the wall between them.
 func (s Scene) Route(from, goal Vec, radius float64) Vec {
-	hit, ok := s.sweep(from, goal, radius, World, true)
+	hit, ok := s.sweep(from, goal, radius/2, World, true) // sliding deals with a graze
 	if !ok {
 		return goal
 	}
-	wall := hit.Body
-	past := wall.B.Sub(wall.A).Unit().Scale(wall.Radius + 3*radius)
-	a, b := wall.A.Sub(past), wall.B.Add(past)
-	if from.Dist(a)+a.Dist(goal) < from.Dist(b)+b.Dist(goal) {
-		return a
+	end, other := hit.Body.A, hit.Body.B
+	if from.Dist(end)+end.Dist(goal) > from.Dist(other)+other.Dist(goal) {
+		end, other = other, end
 	}
-	return b
+	out, room := end.Sub(other).Unit(), hit.Body.Radius+2*radius
+	// Head for the corner on this side of the wall and, once past its end, for the one on the goal's.
+	side, across := from, Vec{-out.Y, out.X}
+	if from.Sub(end).Dot(out) > room/2 {
+		side = goal
+	}
+	return end.Add(out.Scale(room)).Add(across.Scale(math.Copysign(room, side.Sub(end).Dot(across))))
 }
