@@ -158,15 +158,16 @@ func (c *cursor) load() bool {
 	if c.decoder == nil {
 		c.decoder = c.snap.reader.takeDecoder()
 	}
-	h, buf, err := c.snap.reader.loadChunk(&c.decoder.Decoder, c.peer, c.seq, c.filter, c.decoder.buf)
+	// The writer may have added to an open chunk since the snapshot.
+	filter := c.filter
+	filter.Limit = int(min(c.snap.peers[c.peer].events-c.next.index, block.MaxEvents))
+	h, buf, err := c.snap.reader.loadChunk(&c.decoder.Decoder, c.peer, c.seq, filter, c.decoder.buf)
 	c.decoder.buf = buf
 	c.seq++
 	if err != nil {
 		c.passed = c.snap.place(c.next.last)
 		return c.lose(c.at, c.passed.Tick, err)
 	}
-	// The writer may have added to an open chunk since the snapshot.
-	c.decoder.Limit(int(min(h.count, c.snap.peers[c.peer].events-h.index)))
 	c.loaded, c.passed, c.expect = true, c.snap.place(h.last), h.index+h.count
 	return false
 }

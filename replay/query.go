@@ -28,8 +28,8 @@ type Query struct {
 // reached the writer, so times of different peers may be out of order. Each
 // peer's events are always in its own order.
 //
-// Every event has its peer, tick and time. The event is overwritten by the
-// next: copy it to keep it. Its strings and values may be kept as they are.
+// Every event has its peer, tick and time. The event belongs to the
+// reader: do not change it, and copy it to keep it. Its strings and values may be kept as they are.
 // An error, which ends the sequence, is the context's or that of a closed Reader.
 func (r *Reader) Events(ctx context.Context, q Query) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {

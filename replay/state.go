@@ -27,7 +27,8 @@ func (r *Reader) State(peer string, tick int64) (*event.State, error) {
 		return state, nil
 	}
 	seq := s.chunkBefore(index, func(h heading) bool { return s.place(h.first).Tick > tick })
-	c := s.newCursor(index, s.loadKeyframe(state, index, seq), block.Filter{Kinds: stateKinds}, math.MinInt64, tick)
+	filter := block.Filter{Kinds: stateKinds, Outcome: func(at block.Stamp) bool { return s.place(at).Tick <= tick }}
+	c := s.newCursor(index, s.loadKeyframe(state, index, seq), filter, math.MinInt64, tick)
 	for c.advance(); c.status != atEnd; c.advance() {
 		if c.status != atChunk {
 			state.Apply(c.event())

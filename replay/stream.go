@@ -10,7 +10,7 @@ import (
 // faster, and lose less to damage.
 const (
 	chunkEvents   = 16 << 10 // if its slots have had enough use to pay for themselves
-	eventsPerSlot = 16
+	eventsPerSlot = 8
 	chunkMicros   = 20e6 // if it has a quarter of chunkEvents
 	maxEvents     = 256 << 10
 	maxChunkSize  = 4 << 20 // before coding

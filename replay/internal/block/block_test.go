@@ -70,6 +70,7 @@ func FuzzDecoder(f *testing.F) {
 				t.Fatalf("%d bytes claimed %d", len(data), used)
 			}
 			drain(data, Filter{Kinds: AllKinds})
+			drain(data, Filter{Kinds: AllKinds, Outcome: func(at Stamp) bool { return at.Tick < 5 }})
 			drain(data, Filter{Kinds: AllKinds, NoValues: true})
 			drain(data, Filter{Kinds: KindsOf(event.KindSet), Actors: []string{"1"}})
 		}

@@ -28,18 +28,27 @@ type Filter struct {
 	Kinds    Kinds
 	Actors   []string // none for any; "" is events with no actor; gaps concern every actor
 	NoValues bool     // leave values absent, which saves decoding them
+	Limit    int      // if above 0, only the block's first events count
+	// Outcome, if set, asks only for what decides the state after the stamps
+	// that it accepts. It must accept a prefix of the block.
+	Outcome func(Stamp) bool
 }
 
 type slot struct {
 	kind     event.Kind
 	form     packed.Tag
 	wanted   bool
+	lastOnly bool // only the last needed event has its value
 	mask     uint32
 	count    int32 // of events
+	needed   int32 // of those, with lastOnly
+	last     int32 // with lastOnly, the index of the last needed
+	stride   int32 // from one column to the next
 	done     int32 // events already returned
-	columns  int32 // where its numbers start: a column of count for each
+	columns  int32 // where its numbers start: a column of stride for each
 	leaves   int32 // columns of its values
 	names    int32 // where its indexes start in Decoder.nameRefs
+	life     int32 // of its actor, at its latest event kept
 	template int32 // index of a name
 	texts    column.Reader
 	wholes   column.Reader
@@ -51,6 +60,7 @@ type name struct {
 	text    string
 	offsets []int32 // of a template's numbers
 	checked packed.Tag
+	life    int32 // of the actor with this id, counted within the block
 }
 
 // Load makes d return the events of a block that pass the filter. It checks
@@ -84,6 +94,12 @@ func (d *Decoder) load(block []byte, filter Filter) (err error) {
 	d.readRuns(r, events)
 	if r.Err() != nil {
 		return r.Err()
+	}
+	if filter.Limit > 0 {
+		d.order = d.order[:min(filter.Limit, events)]
+	}
+	if filter.Outcome != nil {
+		d.keepOutcome(filter.Outcome)
 	}
 	if d.noValues = filter.NoValues; d.noValues && !d.hasHeader {
 		values = section{}
@@ -210,8 +226,12 @@ func (d *Decoder) readColumns(fields, values *column.Reader, limit int) error {
 			return column.ErrMalformed
 		}
 		if s.wanted {
-			s.columns = int32(total)
-			if total += int(s.count) * (s.fieldColumns() + int(s.leaves)); total > limit {
+			if s.columns, s.stride = int32(total), s.count; s.lastOnly {
+				s.stride = 1
+			}
+			width := s.fieldColumns() + int(s.leaves)
+			total += int(s.stride) * width
+			if limit -= int(s.count) * width; limit < 0 {
 				return column.ErrMalformed
 			}
 		}
@@ -282,8 +302,12 @@ func (d *Decoder) readSlot(s *slot) bool {
 		if i >= s.fieldColumns() {
 			from = &s.wholes
 		}
-		d.coder.Read(from, d.tags[at:at+s.count], d.numbers[at:at+s.count])
-		at += s.count
+		if s.lastOnly {
+			d.tags[at], d.numbers[at] = d.coder.ReadOne(from, int(s.count), int(s.last))
+		} else {
+			d.coder.Read(from, d.tags[at:at+s.count], d.numbers[at:at+s.count])
+		}
+		at += s.stride
 	}
 	texts, wholes := s.texts, s.wholes
 	for range int(s.count) * bits.OnesCount32(s.mask&textMask) {

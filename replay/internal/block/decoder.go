@@ -36,13 +36,18 @@ type Decoder struct {
 	slot        *slot
 	event       event.Event
 	fields      fields
+	filled      uint32 // the mask of the fields that event has
 	body        []byte
 }
 
 // Next moves to the next event, and reports whether there is one.
 func (d *Decoder) Next() bool {
 	for ; d.position < len(d.order); d.position++ {
-		if d.slot = &d.slots[d.order[d.position]]; !d.slot.wanted {
+		id := d.order[d.position]
+		if id == superseded {
+			continue
+		}
+		if d.slot = &d.slots[id]; !d.slot.wanted {
 			continue
 		}
 		for d.position >= d.runEnd {
@@ -58,9 +63,6 @@ func (d *Decoder) Next() bool {
 	return false
 }
 
-// Limit drops all but the block's first n events.
-func (d *Decoder) Limit(n int) { d.order = d.order[:min(max(n, 0), len(d.order))] }
-
 // Skip passes over the event that Next moved to.
 func (d *Decoder) Skip() {
 	if d.slot.mask&textMask != 0 || d.slot.form == formWhole {
@@ -69,41 +71,62 @@ func (d *Decoder) Skip() {
 }
 
 // Event returns the event that Next moved to, without peer, tick and time.
-// Call it or Skip once for each Next. The next call overwrites the result.
+// Call it or Skip once for each Next. The next call overwrites the result, and
+// the caller may change nothing in it but those three.
 func (d *Decoder) Event() *event.Event {
 	e, s := &d.event, d.slot
 	if d.fields.names[0] == nil {
 		d.fields.point(e)
 	}
-	*e = event.Event{}
-	e.Kind = s.kind
+	// Zeroing the whole event would cost more than decoding it.
+	if stale := d.filled &^ s.mask; d.filled >= 1<<firstFloat {
+		*e = event.Event{}
+	} else if stale != 0 {
+		d.clearFields(stale)
+	}
+	e.Kind, d.filled = s.kind, s.mask
 	refs := d.nameRefs[s.names:]
 	for m := s.mask & nameMask; m != 0; m &= m - 1 {
 		*d.fields.names[bits.TrailingZeros32(m)] = d.names[refs[0]].string()
 		refs = refs[1:]
 	}
-	at := s.columns + s.done - 1
+	at := s.columns + min(s.done, s.stride) - 1
 	for m := s.mask & integerMask; m != 0; m &= m - 1 {
 		*d.fields.integers[bits.TrailingZeros32(m)-firstInteger] = event.Some(int64(d.numbers[at]))
-		at += s.count
+		at += s.stride
 	}
 	if s.mask >= 1<<firstFloat {
 		at = d.rareFields(refs, at)
 	}
-	if s.form != packed.None && d.wantsValue(s) {
+	switch {
+	case s.lastOnly && s.done < s.needed:
+		e.Value = event.Null()
+	case s.form != packed.None && d.wantsValue(s):
 		e.Value = event.Value(d.value(at))
+	case !e.Value.IsZero():
+		e.Value = event.Value{}
 	}
 	if s.kind == event.KindMatch {
 		e.Header, e.Value = valueHeader(e.Value), event.Value{}
+		d.filled = ^uint32(0)
 	}
 	return e
+}
+
+func (d *Decoder) clearFields(mask uint32) {
+	for m := mask & nameMask; m != 0; m &= m - 1 {
+		*d.fields.names[bits.TrailingZeros32(m)] = ""
+	}
+	for m := mask & integerMask; m != 0; m &= m - 1 {
+		*d.fields.integers[bits.TrailingZeros32(m)-firstInteger] = event.Opt[int64]{}
+	}
 }
 
 func (d *Decoder) rareFields(refs []int32, at int32) int32 {
 	e, s := &d.event, d.slot
 	for m := s.mask & floatMask; m != 0; m &= m - 1 {
 		*d.fields.floats[bits.TrailingZeros32(m)-firstFloat] = event.Some(math.Float64frombits(d.numbers[at]))
-		at += s.count
+		at += s.stride
 	}
 	for m := s.mask & textMask; m != 0; m &= m - 1 {
 		*d.fields.texts[bits.TrailingZeros32(m)-firstText] = string(s.texts.Bytes())
@@ -131,7 +154,7 @@ func (d *Decoder) value(at int32) packed.Value {
 	case packed.Vec2, packed.Vec3:
 		var axes [3]float64
 		for i := range s.leaves {
-			axes[i] = math.Float64frombits(d.numbers[at+i*s.count])
+			axes[i] = math.Float64frombits(d.numbers[at+i*s.stride])
 		}
 		return packed.Vector(s.form, axes[0], axes[1], axes[2])
 	case packed.Array, packed.Object:
@@ -143,7 +166,7 @@ func (d *Decoder) value(at int32) packed.Value {
 		for _, offset := range template.offsets {
 			d.body[offset] = byte(d.tags[at])
 			binary.LittleEndian.PutUint64(d.body[offset+1:], d.numbers[at])
-			at += s.count
+			at += s.stride
 		}
 		return packed.Text(s.form, string(d.body))
 	case formWhole:

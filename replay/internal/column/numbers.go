@@ -2,6 +2,7 @@ package column
 
 import (
 	"math"
+	"slices"
 
 	"github.com/repscope/repscope/replay/internal/packed"
 )
@@ -21,7 +22,10 @@ const (
 )
 
 // Coder writes and reads columns of JSON numbers. It holds only scratch space.
-type Coder struct{ floats, ints []uint64 }
+type Coder struct {
+	floats, ints []uint64
+	tags         []packed.Tag
+}
 
 // Append writes a column of numbers, each given as a tag and its bits.
 func (c *Coder) Append(b []byte, tags []packed.Tag, values []uint64) []byte {
@@ -55,6 +59,11 @@ func (c *Coder) Append(b []byte, tags []packed.Tag, values []uint64) []byte {
 
 // Read fills tags and values from a column that Append wrote.
 func (c *Coder) Read(r *Reader, tags []packed.Tag, values []uint64) {
+	c.read(r, tags, values, 0, len(values))
+}
+
+// read leaves only the range from start to end right.
+func (c *Coder) read(r *Reader, tags []packed.Tag, values []uint64, start, end int) {
 	if len(values) == 0 {
 		return
 	}
@@ -65,26 +74,33 @@ func (c *Coder) Read(r *Reader, tags []packed.Tag, values []uint64) {
 		r.Fail()
 		return
 	}
-	restore(transform, values)
+	restore(transform, values[start:end])
 	if mode&mixed == 0 {
 		tag := packed.Float
 		if transform == asBits {
 			tag = packed.Int
 		}
-		for i := range tags {
+		for i := start; i < end; i++ {
 			tags[i] = tag
 		}
 		return
 	}
 	c.ints = append(c.ints[:0], values...)
 	r.Ints(c.ints)
-	for i, tag := range c.ints {
-		if tags[i] = packed.Tag(tag); !tags[i].IsNumber() {
+	for i := start; i < end; i++ {
+		if tags[i] = packed.Tag(c.ints[i]); !tags[i].IsNumber() {
 			r.Fail()
 		} else if tags[i] == packed.Int && transform != asBits {
 			values[i] = uint64(int64(math.Float64frombits(values[i])))
 		}
 	}
+}
+
+// ReadOne passes over a column of n numbers, and returns the one at an index.
+func (c *Coder) ReadOne(r *Reader, n, index int) (packed.Tag, uint64) {
+	c.floats, c.tags = slices.Grow(c.floats[:0], n)[:n], slices.Grow(c.tags[:0], n)[:n]
+	c.read(r, c.tags, c.floats, index, index+1)
+	return c.tags[index], c.floats[index]
 }
 
 func (c *Coder) asFloats(tags []packed.Tag, values []uint64) bool {
