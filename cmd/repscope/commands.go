@@ -12,8 +12,8 @@ func addCommands(root *cobra.Command) {
 		// newPlayCommand(),
 		// newBotsCommand(),
 
-		// newRecordCommand(),
-		// newImportCommand(),
+		newRecordCommand(),
+		newImportCommand(),
 	})
 	addGroup(root, "Find out why a client saw what it saw:", []*cobra.Command{
 		newInspectCommand(),

@@ -1,0 +1,223 @@
+package recorder
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/repscope/repscope/recorder/internal/browser"
+	"github.com/repscope/repscope/recorder/internal/clock"
+	"github.com/repscope/repscope/recorder/internal/feed"
+	"github.com/repscope/repscope/recorder/internal/merge"
+	"github.com/repscope/repscope/recorder/internal/queue"
+	"github.com/repscope/repscope/replay/event"
+)
+
+const (
+	// A sender's queue holds at most senderEvents events, and twice
+	// senderBytes of text besides one long line.
+	senderEvents = 1024
+	senderBytes  = 512 << 10
+	// gapCost is what a gap counts for against MaxRate, in bytes: it touches
+	// every value that its peer has.
+	gapCost = 4 << 10
+)
+
+// connection is one sender.
+type connection struct {
+	listener *listener
+	socket   net.Conn
+	name     string // the sender's address
+	peer     string // of its first event; guarded by the listener's mutex
+	admitted atomic.Bool
+	meter
+
+	feed   *feed.Feed
+	stream *merge.Stream // nil until the first event
+	bad    atomic.Int64
+}
+
+func (c *connection) warn(err error) {
+	c.listener.recorder.warnings.warn(fmt.Errorf("%s: %w", c.name, err))
+}
+
+func (c *connection) serve() {
+	defer func() { _ = c.socket.Close() }() // nothing is left to write
+	conn, err := browser.Accept(meteredConn{c.socket, c}, c.listener.guarded())
+	if err != nil {
+		c.warn(fmt.Errorf("refused: %w", err))
+		return
+	}
+	if err = c.open(conn); err == nil {
+		err = c.record()
+	}
+	c.endLongLine()
+	if c.stream != nil {
+		c.stream.Queue.Fail(ErrClosed)
+	}
+	if err != io.EOF && !isClosed(c.listener.recorder.done) {
+		c.warn(err)
+	}
+	if r, ok := errors.AsType[*refusal](err); ok {
+		writeRefusal(conn, r)
+		// Closing with input unread would reset the connection and lose the reason.
+		if c.socket.SetReadDeadline(time.Now().Add(200*time.Millisecond)) == nil {
+			_, _ = io.CopyN(io.Discard, c.socket, 1<<20)
+		}
+	}
+	if c.feed != nil {
+		for _, note := range c.feed.Notes() {
+			c.warn(note)
+		}
+	}
+	if n := c.bad.Load(); n > maxBadLines {
+		c.warn(fmt.Errorf("skipped %s in all", feed.Count(n, "bad line")))
+	}
+}
+
+func writeRefusal(conn net.Conn, r *refusal) {
+	if conn.SetWriteDeadline(time.Now().Add(time.Second)) == nil {
+		_ = json.NewEncoder(conn).Encode(r) // a courtesy; the sender may be gone
+	}
+}
+
+// open checks the hello line, where one is needed, and makes the feed.
+func (c *connection) open(conn net.Conn) error {
+	in := bufio.NewReaderSize(conn, 16)
+	f := &feed.Feed{Reader: event.NewReader(in), Bad: c.badLine, CutIsGap: true, Fixed: true, Check: c.check}
+	if c.listener.guarded() {
+		// A few compressed bytes can cost a lot of memory, before any token is seen.
+		if first, err := in.Peek(1); err != nil {
+			return err
+		} else if b := first[0]; b == 0x1f || b == 0x28 || b&0xf0 == 0x50 {
+			return &refusal{Reason: "this recorder needs a hello line first, as plain text"}
+		}
+		var hello event.Event
+		err := f.Reader.Read(&hello)
+		if _, bad := errors.AsType[*event.LineError](err); err != nil && !bad {
+			return err
+		}
+		if err != nil || hello.Kind != event.KindHello {
+			return &refusal{Reason: `this recorder needs a token; send {"ev":"hello","peer":…,"token":…} first`}
+		}
+		if !c.listener.accepts(hello.Peer, hello.Text) {
+			return &refusal{Reason: "the token is wrong"}
+		}
+		f.Greet(hello.Peer)
+	}
+	c.admitted.Store(true)
+	c.feed = f
+	return nil
+}
+
+func (l *listener) accepts(peer, token string) bool {
+	if l.options.Authorize != nil {
+		return peer != "" && peer != event.Server && l.options.Authorize(peer, token)
+	}
+	return subtle.ConstantTimeCompare([]byte(token), []byte(l.options.Token)) == 1
+}
+
+// check refuses what the sender has no right to say.
+func (c *connection) check(e *event.Event) error {
+	if own := c.feed.Peer; own != "" && e.Peer != own {
+		return fmt.Errorf("this connection is %q and cannot report as %q", own, e.Peer)
+	}
+	if c.listener.options.Authorize != nil {
+		switch e.Kind {
+		case event.KindClass, event.KindJoin, event.KindLeave, event.KindCheck, event.KindHold, event.KindRelease:
+			return fmt.Errorf("only the server reports %q", e.Kind)
+		case event.KindLink:
+			if e.Client != e.Peer {
+				return fmt.Errorf("this connection is %q and cannot report the link of %q", e.Peer, e.Client)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *connection) badLine(bad *event.LineError) error {
+	c.sinceEvent = 0
+	c.refused(bad)
+	return nil
+}
+
+// refused is also called by the goroutine that writes the recording.
+func (c *connection) refused(err error) {
+	if c.bad.Add(1) <= maxBadLines {
+		c.warn(fmt.Errorf("%w; recorded a gap", err))
+	}
+}
+
+// record queues the sender's events until the connection ends.
+func (c *connection) record() error {
+	var header, e event.Event
+	for {
+		err := c.feed.Read(&e)
+		switch {
+		case err == io.EOF && header.Kind != 0 && c.stream == nil:
+			c.attach()
+			return cmp.Or(c.push(&header), err)
+		case err == io.EOF:
+			return err
+		case err != nil:
+			// It broke, so nobody knows what was on its way.
+			if c.stream != nil {
+				for _, peer := range c.feed.Peers() {
+					_ = c.push(new(clock.Stamp{}.Gap(peer, 0))) // fails only if the recording has
+				}
+			}
+			return err
+		case c.stream == nil && e.Kind == event.KindMatch:
+			header = e // it does not say whose connection this is
+			continue
+		case c.stream == nil:
+			c.listener.identify(c, clock.PeerOf(&e))
+			c.listener.awaitTurn(c)
+			c.attach()
+			if connected := c.listener.options.Connected; connected != nil {
+				connected(clock.PeerOf(&e), c.socket.RemoteAddr())
+			}
+			if header.Kind != 0 {
+				err = c.push(&header)
+			}
+		}
+		if err = cmp.Or(err, c.push(&e)); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *connection) attach() {
+	r := c.listener.recorder
+	c.stream = &merge.Stream{Refused: c.refused, Queue: queue.New(queue.Config{Limit: senderEvents, Wait: true, Wake: r.wake})}
+	r.live.Add(c.stream)
+}
+
+func (c *connection) push(e *event.Event) error {
+	if e.Kind == event.KindGap {
+		c.throttle(gapCost)
+	}
+	if err := c.stream.Queue.Push(e, ""); err != nil {
+		return err
+	}
+	c.sinceEvent = 0
+	// The queue counts events, so long ones must not be left to fill it.
+	if c.pushed++; c.feed.Offset()-c.mark > senderBytes || c.longLine {
+		c.stream.Hurry.Store(true)
+		c.stream.Queue.AwaitEmpty()
+		c.stream.Hurry.Store(false)
+		c.endLongLine()
+		c.pushed = senderEvents
+	}
+	if c.pushed >= senderEvents {
+		c.pushed, c.mark = 0, c.feed.Offset()
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package merge
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/repscope/repscope/recorder/internal/clock"
+	"github.com/repscope/repscope/replay"
+	"github.com/repscope/repscope/replay/event"
+)
+
+// tolerance is how far from its best known time a stored line may stay.
+const tolerance = 100 * time.Millisecond
+
+// peer is how one client's stored lines were shifted.
+type peer struct {
+	id    string
+	spans []span
+}
+
+// span is a run of a peer's lines that came from one lane under one clock.
+type span struct {
+	lane    *Lane
+	clock   replay.Clock // the lane's at the time
+	events  int64
+	matters bool // it has more than marks
+}
+
+func (s *span) drift() time.Duration { return s.lane.Clock.Offset - s.clock.Offset }
+
+func (o *Output) peer(id string) *peer {
+	if o.latest == nil || o.latest.id != id {
+		if o.latest = o.peers[id]; o.latest == nil {
+			o.latest = &peer{id: id}
+			o.peers[id] = o.latest
+		}
+	}
+	return o.latest
+}
+
+// count adds a stored line, and reports whether p's clock may have changed.
+func (p *peer) count(l *Lane, e *event.Event) (changed bool) {
+	last := len(p.spans) - 1
+	// Lanes on one clock share a span, or two that alternate would make one a line.
+	if last < 0 || p.spans[last].clock != l.Clock || (p.spans[last].lane != l && p.spans[last].lane.Clock != l.Clock) {
+		p.spans = append(p.spans, span{lane: l, clock: l.Clock})
+		last, changed = last+1, true
+	}
+	p.spans[last].events++
+	p.spans[last].matters = p.spans[last].matters || e.Kind != event.KindMark
+	return changed
+}
+
+// misplaced reports whether lines were stored on a guess that proved wrong.
+func (p *peer) misplaced() bool {
+	return slices.ContainsFunc(p.spans, func(s span) bool { return s.matters && s.drift().Abs() > tolerance })
+}
+
+// found returns the best that is now known of p's clock. One lane that could
+// not be aligned is enough to make its times unfit to judge.
+func (p *peer) found() replay.Clock {
+	c := replay.Clock{Method: replay.ClockShared}
+	for _, s := range p.spans {
+		if s.matters && s.lane.Clock.Method == replay.ClockNone {
+			return s.lane.Clock
+		}
+		if s.lane.Clock.Method != "" {
+			c = s.lane.Clock
+		}
+	}
+	return c
+}
+
+// clock returns the clock of p's lines as they are stored.
+func (p *peer) clock() replay.Clock {
+	c := p.found()
+	if p.misplaced() {
+		c.Method = replay.ClockNone
+	}
+	return c
+}
+
+// reclock tells the recording of a change to l's clock.
+func (o *Output) reclock(l *Lane) {
+	for _, p := range o.peers {
+		if slices.ContainsFunc(p.spans, func(s span) bool { return s.lane == l }) {
+			o.w.SetClock(p.id, p.clock())
+		}
+	}
+}
+
+// Misplaced returns the clients that have lines stored on a wrong guess at
+// their clock. The recording calls them unaligned until it is corrected.
+func (o *Output) Misplaced() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(o.peers)), func(id string) bool { return !o.peers[id].misplaced() })
+}
+
+// Correct copies the recording that o wrote from r to w, with the misplaced
+// clients' lines moved to where they belong.
+func (o *Output) Correct(r *replay.Reader, w Writer) error {
+	misplaced := o.Misplaced()
+	rest := []string{event.Server}
+	for id := range o.peers {
+		if !slices.Contains(misplaced, id) {
+			rest = append(rest, id)
+		}
+	}
+	var heads []Head
+	var advance []func() (*event.Event, error)
+	for i := range len(misplaced) + 1 {
+		peers, spans := rest, []span(nil)
+		if i > 0 {
+			peers, spans = misplaced[i-1:i], o.peers[misplaced[i-1]].spans
+		}
+		next, stop := iter.Pull2(moved(r.Events(context.Background(), replay.Query{Peers: peers}), spans))
+		defer stop()
+		advance = append(advance, func() (*event.Event, error) {
+			e, err, _ := next()
+			return e, err
+		})
+		e, err := advance[i]()
+		if err != nil {
+			return err
+		}
+		heads = append(heads, Head{&Lane{Server: i == 0}, e})
+	}
+	err := NewOutput(w).Merge(heads, func(i int, written error) (*event.Event, error) {
+		if written != nil {
+			return nil, written
+		}
+		return advance[i]()
+	})
+	if err != nil {
+		return err
+	}
+	for id, p := range o.peers {
+		w.SetClock(id, p.found())
+	}
+	return nil
+}
+
+// moved yields copies of events, shifted by the drift of the span that each is in.
+func moved(events iter.Seq2[*event.Event, error], spans []span) iter.Seq2[*event.Event, error] {
+	return func(yield func(*event.Event, error) bool) {
+		var copied event.Event
+		var used int64 // of spans[0]
+		for e, err := range events {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			copied = *e
+			if len(spans) > 0 {
+				copied.Time += spans[0].drift()
+				if used++; used == spans[0].events {
+					spans, used = spans[1:], 0
+				}
+			}
+			if clock.PeerOf(e) != event.Server {
+				copied.Tick, copied.HasTick = 0, false
+			}
+			if !yield(&copied, nil) {
+				return
+			}
+		}
+	}
+}
