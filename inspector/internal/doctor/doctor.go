@@ -47,13 +47,14 @@ type doctor struct {
 	repeats    []repeat
 	snapshots  map[*world.Peer]time.Duration // the latest to each client
 	rejections map[*world.Peer]time.Duration // the latest failed validation of each
+	unheard    map[*world.Peer][]unheard
 	habits     map[*world.Decl]*rpcHabits
 }
 
 // Examine runs every check in one pass.
 func Examine(ctx context.Context, r *replay.Reader, o Options) (*Report, error) {
 	d := &doctor{r: r, o: o, w: world.New(r), tallies: tallies{}, habits: map[*world.Decl]*rpcHabits{},
-		snapshots: map[*world.Peer]time.Duration{}, rejections: map[*world.Peer]time.Duration{}}
+		unheard: map[*world.Peer][]unheard{}, snapshots: map[*world.Peer]time.Duration{}, rejections: map[*world.Peer]time.Duration{}}
 	d.calls = calls.NewTracker(d.w, d.settled)
 	d.w.OnSpan = d.span
 	var spans *diff.Collector
@@ -82,6 +83,9 @@ func Examine(ctx context.Context, r *replay.Reader, o Options) (*Report, error) 
 }
 
 func (d *doctor) step(e *event.Event, t *world.Touch) {
+	if len(d.unheard) > 0 {
+		d.heard(t.Peer)
+	}
 	if t.Arrived {
 		d.arrived(t.Actor, t.Peer)
 	}
@@ -122,6 +126,9 @@ func (d *doctor) finish(end time.Duration) {
 	d.ended = true
 	for len(d.agenda) > 0 {
 		heap.Pop(&d.agenda).(task).run()
+	}
+	for _, p := range d.w.Peers() {
+		d.heard(p)
 	}
 	d.countRepeats(world.Never)
 	d.w.Finish()
@@ -233,6 +240,36 @@ func (d *doctor) catchUp(now time.Duration) {
 		d.w.Advance(world.Stamp{Tick: d.w.Now.Tick, Time: t.due})
 		t.run()
 	}
+}
+
+// maxUnheard bounds the findings that wait for one client's next event.
+const maxUnheard = 4096
+
+type unheard struct {
+	from time.Duration
+	run  func()
+}
+
+// ifWitnessed runs a report of something that a client did not do between two
+// times. If the client has been silent since, that waits for its next event,
+// which may be a gap.
+func (d *doctor) ifWitnessed(p *world.Peer, from, to time.Duration, run func()) {
+	switch {
+	case !p.Witnessed(from, to):
+	case p.Heard() >= to:
+		run()
+	case len(d.unheard[p]) < maxUnheard:
+		d.unheard[p] = append(d.unheard[p], unheard{from, run})
+	}
+}
+
+func (d *doctor) heard(p *world.Peer) {
+	for _, u := range d.unheard[p] {
+		if p.Gap < u.from {
+			u.run()
+		}
+	}
+	delete(d.unheard, p)
 }
 
 // burst finds n events within a window of time.

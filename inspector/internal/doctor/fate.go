@@ -173,7 +173,7 @@ func (d *doctor) madeTwice(c *calls.Call, onServer *calls.Fate, n *callNote) {
 		o.at = twin
 	}
 	d.reportCall(o, calls.Fate{At: twin}, func(t *tally) (string, []string) {
-		message := fmt.Sprintf("The server and the owner, %s, both called %s at about tick %d, %s apart, so it ran twice on the server.",
+		message := fmt.Sprintf("The server and the owner, %s, both called %s at about tick %d, %s apart.",
 			t.client.ID, t.subject(), t.at.Tick, text.Duration(apart))
 		return message + t.times(), []string{when(made, "called by %s", t.client.ID), when(twin, "called by the server")}
 	})

@@ -83,7 +83,7 @@ func labelled(label, s string) string {
 
 // maxActors is how many actors get a row each for one fault. More than that
 // shows a fault of the class, and they share a row.
-const maxActors = 3
+const maxActors = 2
 
 // scope says which occurrences of a code are repeats of one another.
 type scope uint8
@@ -115,6 +115,7 @@ type tally struct {
 	longest    time.Duration
 	clients    []*world.Peer
 	items      []string // the properties or RPCs
+	prop       string   // the property at issue, where decl is an RPC
 	crowd      bool     // it stands for more actors than one
 	// describe words the finding once the tally is complete.
 	describe func(*tally) (message string, evidence []string)
@@ -292,10 +293,11 @@ func merge(all []*tally) []*tally {
 
 func (t *tally) finding() Finding {
 	c := lookup(t.code)
+	message, evidence := t.describe(t)
 	f := Finding{Code: t.code, Level: c.level, Tick: t.at.Tick, Seen: t.seen, Actor: t.actor, Class: t.class(), Name: t.name,
-		Count: t.count, Fix: c.fix, Clients: []string{}}
+		Count: t.count, Message: message, Evidence: evidence, Fix: c.fix, Clients: []string{}}
 	if t.decl != nil && t.decl.RPC {
-		f.RPC = t.item()
+		f.RPC, f.Prop = t.item(), t.prop
 	} else {
 		f.Prop = t.item()
 	}
@@ -306,7 +308,6 @@ func (t *tally) finding() Finding {
 		f.Clients = append(f.Clients, p.ID)
 	}
 	slices.SortFunc(f.Clients, world.CompareIDs)
-	f.Message, f.Evidence = t.describe(t)
 	if len(t.items) > 0 {
 		f.Message += " It also affects " + text.List(t.items, 4) + "."
 	}

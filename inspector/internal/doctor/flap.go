@@ -19,6 +19,8 @@ const (
 type actorNote struct {
 	peers map[*world.Peer]*peerNote // nil stands for everyone
 	rpcs  map[rpcKey]*rpcNote
+	// flooding is the latest call of a client's flood.
+	flooding *calls.Call
 }
 
 type peerNote struct {

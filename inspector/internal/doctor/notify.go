@@ -100,16 +100,17 @@ func (d *doctor) skippedNotify(c *world.Cell, n *notifyNote) {
 	n.owed = false
 	p, decl, at := c.Peer, c.Prop.Decl, n.owedSince
 	// An engine may hold a notify back until the reference resolves.
-	if !p.Witnessed(at.Time, at.Time+frame) || p.Left.Time >= at.Time || len(d.missingTargets(n.value, p)) > 0 {
+	if p.Left.Time >= at.Time || len(d.missingTargets(n.value, p)) > 0 {
 		return
 	}
 	o := about(notifySkipped, at, c.Prop.Actor, decl, p)
 	o.proof = world.Proof{Decl: decl, Peer: p, Need: world.Notifies}
 	old, value := n.old, n.value
-	d.report(o, func(t *tally) (string, []string) {
+	describe := func(t *tally) (string, []string) {
 		message := fmt.Sprintf("%s changed from %s to %s on %s at tick %d, and its notify did not run.", t.subject(), leaf.Brief(old), leaf.Brief(value), t.client.ID, t.at.Tick)
 		return message + t.times(), []string{when(t.at, "apply on %s", t.client.ID), t.client.ID + " reports this notify at other times"}
-	})
+	}
+	d.ifWitnessed(p, at.Time, at.Time+frame, func() { d.report(o, describe) })
 }
 
 func (d *doctor) notify(t *world.Touch) {
@@ -191,17 +192,18 @@ func (d *doctor) arrived(a *world.Actor, p *world.Peer) {
 	wait := p.Allowance(a)
 	d.at(now.Time+wait, func() {
 		for _, w := range waiters {
-			if w.followed() || !p.Witnessed(w.at.Time, now.Time+frame) || p.Left.Time >= w.at.Time {
+			if w.followed() || p.Left.Time >= w.at.Time {
 				continue
 			}
 			if !w.decl.RPC {
 				w.proof = world.Proof{Decl: w.decl, Peer: p, Need: world.Notifies}
 			}
-			d.report(w.occurrence, func(t *tally) (string, []string) {
+			describe := func(t *tally) (string, []string) {
 				message := fmt.Sprintf("%s %s ran on %s at tick %d with a reference to %s, which spawned there only %s later; no notify followed.",
 					w.what, t.subject(), p.ID, t.at.Tick, target, text.Duration(now.Time-t.at.Time))
 				return message + t.times(), []string{when(t.at, "%s runs on %s", t.item(), p.ID), when(now, "%s spawns on %s", target, p.ID)}
-			})
+			}
+			d.ifWitnessed(p, w.at.Time, now.Time+frame, func() { d.report(w.occurrence, describe) })
 		}
 	})
 }
@@ -248,8 +250,9 @@ func (d *doctor) pollAwaited(c *world.Cell, n *notifyNote) {
 		}
 		n.awaited = slices.DeleteFunc(n.awaited, func(a awaited) bool {
 			due := a.gone.Time + wait
-			if due <= d.w.Now.Time && c.Peer.Witnessed(a.written.Time, due) && (a.reverted || !c.Prop.Streaming(time.Second/2)) {
-				d.skippedValue(c, a)
+			if due <= d.w.Now.Time && (a.reverted || !c.Prop.Streaming(time.Second/2)) {
+				o := about(skippedValue, a.written, c.Prop.Actor, c.Prop.Decl, c.Peer)
+				d.ifWitnessed(c.Peer, a.written.Time, due, func() { d.skippedValue(o, a) })
 			}
 			return due <= d.w.Now.Time
 		})
@@ -257,8 +260,7 @@ func (d *doctor) pollAwaited(c *world.Cell, n *notifyNote) {
 	})
 }
 
-func (d *doctor) skippedValue(c *world.Cell, a awaited) {
-	o := about(skippedValue, a.written, c.Prop.Actor, c.Prop.Decl, c.Peer)
+func (d *doctor) skippedValue(o occurrence, a awaited) {
 	o.scope = perClass
 	d.report(o, func(t *tally) (string, []string) {
 		verb := "on"

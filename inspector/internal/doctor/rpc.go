@@ -116,7 +116,7 @@ func (d *doctor) made(e *event.Event, a *world.Actor, c *calls.Call) {
 		if len(e.Recipients) == 1 && c.Kind != "server" && caller == server {
 			key.to = e.Recipients[0]
 		}
-		d.flood(c, &actorNoteOf(a).rpc(key).calls)
+		d.flood(c, actorNoteOf(a), key)
 	}
 	switch {
 	case c.Kind == "server":
@@ -128,7 +128,7 @@ func (d *doctor) made(e *event.Event, a *world.Actor, c *calls.Call) {
 	case caller == server:
 		for _, p := range a.Props {
 			// A value that flows is always on its way, whatever is called.
-			if p.Known && !p.Sampled && p.Changed.Time >= c.Time-max(frame, d.w.Period) && p.Changed.Time > max(a.Spawned.Time, server.Gap) && !p.Streaming(time.Second/2) && p.Multicast == nil {
+			if p.Known && !p.Sampled && p.Changed.Time >= c.Time-max(twinSlack, d.w.Period) && p.Changed.Time > max(a.Spawned.Time, server.Gap) && !p.Streaming(time.Second/2) && p.Multicast == nil {
 				n := callNoteOf(c)
 				n.written = append(n.written, written{p, p.Version, p.Changed, p.Value})
 			}
@@ -136,11 +136,20 @@ func (d *doctor) made(e *event.Event, a *world.Actor, c *calls.Call) {
 	}
 }
 
-func (d *doctor) flood(c *calls.Call, made *burst) {
-	now := c.Stamp
-	added, began := made.add(now, floodSize, floodWindow)
+func (d *doctor) flood(c *calls.Call, note *actorNote, key rpcKey) {
+	now, server := c.Stamp, d.w.Server
+	added, began := note.rpc(key).calls.add(now, floodSize, floodWindow)
 	if added == 0 {
 		return
+	}
+	// A call that answers each call of a client's flood is the same flood.
+	if cause := note.flooding; c.Caller() == server && cause != nil && cause.Decl != c.Decl {
+		if f := cause.Fate(server); f != nil && now.Time <= max(f.At.Time, cause.Time)+floodWindow {
+			return
+		}
+	}
+	if c.Caller() != server {
+		note.flooding = c
 	}
 	o := aboutCall(rpcFlood, c, c.Caller())
 	o.at = began
@@ -223,10 +232,15 @@ func (d *doctor) ran(a *world.Actor, on *world.Peer, c *calls.Call) {
 		d.awaitTargets(c.Args, o, "The call", func() bool { return note.notified != before })
 	}
 	if n, _ := c.Note.(*callNote); n != nil {
-		for _, w := range n.written {
-			if cell := w.prop.Cell(on); cell != nil && cell.Behind(w.version) {
-				noteOf(cell).early = &earlyCall{w, c.RPC, c.Stamp, d.w.Now}
+		// One value will do to show it, and a state tells more than a quantity.
+		var lacking *written
+		for i, w := range n.written {
+			if cell := w.prop.Cell(on); cell != nil && cell.Behind(w.version) && (lacking == nil || flows(lacking.value) && !flows(w.value)) {
+				lacking = &n.written[i]
 			}
+		}
+		if lacking != nil {
+			noteOf(lacking.prop.Cell(on)).early = &earlyCall{*lacking, c.Decl, c.Stamp, d.w.Now}
 		}
 	}
 }
@@ -234,7 +248,7 @@ func (d *doctor) ran(a *world.Actor, on *world.Peer, c *calls.Call) {
 // earlyCall is a call that ran on a client that still lacked a write from before it.
 type earlyCall struct {
 	written
-	rpc       string
+	rpc       *world.Decl
 	made, ran world.Stamp
 }
 
@@ -247,13 +261,14 @@ func (d *doctor) stateArrived(c *world.Cell, note *cellNote) {
 	if note.early = nil; now.Time > e.at.Time+c.Peer.Allowance(c.Prop.Actor) || c.Peer.Gap >= e.at.Time {
 		return
 	}
-	o := about(rpcBeforeState, e.at, c.Prop.Actor, c.Prop.Decl, c.Peer)
+	o := about(rpcBeforeState, e.at, c.Prop.Actor, e.rpc, c.Peer)
+	prop := c.Prop.Decl.Name
 	o.scope = perClass
 	d.report(o, func(t *tally) (string, []string) {
-		t.seen = e.ran.Tick
-		message := fmt.Sprintf("The server set %s to %s at tick %d and then called %s; %s ran the call before the value arrived.",
-			t.subject(), leaf.Brief(e.value), t.at.Tick, e.rpc, t.client.ID)
-		return message + t.times(), []string{when(e.made, "%s is called", e.rpc), when(e.ran, "it runs on %s", t.client.ID), when(now, "the value is applied")}
+		t.seen, t.prop = e.ran.Tick, prop
+		message := fmt.Sprintf("The server set %s.%s to %s at tick %d and then called %s; %s ran the call before the value arrived.",
+			t.label(), prop, leaf.Brief(e.value), t.at.Tick, e.rpc.Name, t.client.ID)
+		return message + t.times(), []string{when(e.made, "%s is called", e.rpc.Name), when(e.ran, "it runs on %s", t.client.ID), when(now, "the value is applied")}
 	})
 }
 

@@ -20,7 +20,8 @@ func (d *doctor) span(s *world.Span) {
 		return
 	case world.MissedMulticast:
 		o.at = s.Multicast.Made
-		d.reportMissed(o, s.Multicast, s.Value)
+		seen, _ := diff.Ticks(d.r, s)
+		d.reportMissed(o, s.Multicast, s.Value, seen)
 		return
 	case world.GhostActor:
 		if s.Decl.Name != "" {

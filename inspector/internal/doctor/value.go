@@ -270,7 +270,7 @@ func (d *doctor) lossy(t *world.Touch) {
 // multicast ever wrote.
 func (d *doctor) checkJoiner(a *world.Actor, p *world.Peer, arrived world.Stamp) {
 	k := a.Copy(p)
-	if !a.Alive || !k.Has || k.Arrived != arrived || !p.Present || !p.Aligned || d.w.Withholds(a, p) || !p.Witnessed(arrived.Time, arrived.Time+p.Allowance(a)) {
+	if !a.Alive || !k.Has || k.Arrived != arrived || !p.Present || !p.Aligned || d.w.Withholds(a, p) {
 		return
 	}
 	for _, prop := range a.Props {
@@ -285,19 +285,20 @@ func (d *doctor) checkJoiner(a *world.Actor, p *world.Peer, arrived world.Stamp)
 				return
 			}
 			o := about(world.MissedMulticast, m.Made, a, prop.Decl, p)
-			d.reportMissed(o, m, value).finally = func() string {
+			finally := func() string {
 				if (o.decl.Applied || o.decl.Sent) && !o.decl.Shows(p, world.Mirrors) {
 					return "" // it replicates, and this client does not say what it gets
 				}
 				return world.MissedMulticast
 			}
+			d.ifWitnessed(p, arrived.Time, arrived.Time+p.Allowance(a), func() { d.reportMissed(o, m, value, arrived.Tick).finally = finally })
 		})
 	}
 }
 
-func (d *doctor) reportMissed(o occurrence, m *world.Multicast, held event.Value) *tally {
-	seen, joined := d.w.Now.Tick, o.client.Joined
-	return d.report(o, func(t *tally) (string, []string) {
+func (d *doctor) reportMissed(o occurrence, m *world.Multicast, held event.Value, seen int64) *tally {
+	joined := o.client.Joined
+	return d.reportUntil(o, seen, func(t *tally) (string, []string) {
 		t.seen = seen
 		message := fmt.Sprintf("The multicast %s set %s to %s at tick %d; %s the actor later, never ran the call, and had %s.",
 			m.RPC, t.subject(), leaf.Brief(m.Value), t.at.Tick, t.who("got", "got"), leaf.Brief(held))

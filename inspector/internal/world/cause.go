@@ -118,6 +118,8 @@ func (s *Span) conclude(w *World) {
 		s.cause = UpdateDiscarded
 	case s.Regressed || s.Unrelayed:
 		s.cause = StaleValue
+	case !s.HasActor && blocked(s.full):
+		s.cause, s.Held = Starved, s.full.from // dormancy does not keep an actor from arriving
 	case !lost && s.dormancy != nil && (blocked(s.dormancy) || !sent && s.dormancy.from.Time <= s.Since.Time):
 		s.cause, s.Held = DormantWrite, s.dormancy.from
 	case blocked(s.full):

@@ -55,6 +55,9 @@ func (p *Peer) Allowance(a *Actor) time.Duration {
 // so that one missing from there did not happen.
 func (p *Peer) Witnessed(from, to time.Duration) bool { return p.Gap < from && p.End >= to }
 
+// Heard returns the time of p's latest event so far, or Never.
+func (p *Peer) Heard() time.Duration { return p.heard }
+
 func (p *Peer) measure(e *event.Event) {
 	if e.RTT.OK {
 		p.RTT = Seconds(e.RTT.V)
