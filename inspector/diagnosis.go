@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/repscope/repscope/inspector/internal/calls"
 	"github.com/repscope/repscope/inspector/internal/diff"
@@ -43,8 +44,13 @@ func WriteFindings(ctx context.Context, w io.Writer, r *replay.Reader, o ReportO
 		err = rows.writeAll(findings)
 	}
 	o.notes(report.Blind)
-	for _, skipped := range report.Skipped {
-		o.note("%s", skipped)
+	// Three to a line keeps a sparse recording's list from burying its findings.
+	for group := range slices.Chunk(report.Skipped, 3) {
+		var parts []string
+		for _, s := range group {
+			parts = append(parts, fmt.Sprintf("%s (needs %s)", strings.Join(s.Codes, ", "), s.Needs))
+		}
+		o.note("could not check %s", strings.Join(parts, "; "))
 	}
 	return len(slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Level != doctor.Error })), err
 }

@@ -128,7 +128,8 @@ func (d *doctor) made(e *event.Event, a *world.Actor, c *calls.Call) {
 	case caller == server:
 		for _, p := range a.Props {
 			// A value that flows is always on its way, whatever is called.
-			if p.Known && !p.Sampled && p.Changed.Time >= c.Time-max(twinSlack, d.w.Period) && p.Changed.Time > max(a.Spawned.Time, server.Gap) && !p.Streaming(time.Second/2) && p.Multicast == nil {
+			together := p.Changed.Time == c.Time || p.Changed.Time >= c.Time-twinSlack && !flows(p.Value)
+			if together && p.Known && !p.Sampled && p.Changed.Time > max(a.Spawned.Time, server.Gap) && !p.Streaming(time.Second/2) && p.Multicast == nil {
 				n := callNoteOf(c)
 				n.written = append(n.written, written{p, p.Version, p.Changed, p.Value})
 			}
@@ -214,7 +215,8 @@ func (d *doctor) findTwin(a *world.Actor, c *calls.Call) {
 }
 
 func (d *doctor) ran(a *world.Actor, on *world.Peer, c *calls.Call) {
-	if on == d.w.Server || on == c.Caller() {
+	// A client goes on running what is in flight after the server has let it go.
+	if on == d.w.Server || on == c.Caller() || !on.Present || c.Time < on.Joined.Time {
 		return
 	}
 	if k := a.Copy(on); !k.Has && !k.Unsure && on.Reports(event.KindSpawn) {

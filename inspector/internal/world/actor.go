@@ -43,7 +43,8 @@ type Actor struct {
 	ownerID     string
 	owned       []*Actor
 	retireAt    time.Duration
-	haunting    bool
+	haunting    bool // it is among the world's ghosts
+	slept       bool // it has been held as dormant
 }
 
 // Copy is an actor on one client.

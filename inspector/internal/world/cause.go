@@ -42,6 +42,7 @@ type Evidence struct {
 	carriers  []carrier // up to the span's opening
 	dormancy  *interval
 	full      *interval
+	asleep    bool // the latest write was made while dormant
 	discarded bool
 	shadowed  bool // a send may have been lost in a gap
 	hitch     interval
@@ -72,7 +73,7 @@ func (w *World) gather(c *Cell, s *Span) {
 		s.Refused, s.Reason, s.discarded = r.at, r.reason, r.byClient
 	}
 	if h := c.delayedBy(dormant); h != nil && h.until >= c.Since.Time && (h.from.Time <= p.Changed.Time || h.from.Time >= c.clock.Time) {
-		s.dormancy = &interval{h.from, h.until}
+		s.dormancy, s.asleep = &interval{h.from, h.until}, p.asleep
 	}
 	if h := c.delayedBy(saturated); h != nil && h.until >= c.clock.Time {
 		s.full = &interval{h.from, h.until}
@@ -118,8 +119,9 @@ func (s *Span) conclude(w *World) {
 		s.cause = UpdateDiscarded
 	case s.Regressed || s.Unrelayed:
 		s.cause = StaleValue
-	case !s.HasActor && blocked(s.full):
-		s.cause, s.Held = Starved, s.full.from // dormancy does not keep an actor from arriving
+	case blocked(s.full) && (!s.HasActor || !s.asleep):
+		// Dormancy keeps back neither an actor's arrival nor a write from before it.
+		s.cause, s.Held = Starved, s.full.from
 	case !lost && s.dormancy != nil && (blocked(s.dormancy) || !sent && s.dormancy.from.Time <= s.Since.Time):
 		s.cause, s.Held = DormantWrite, s.dormancy.from
 	case blocked(s.full):

@@ -48,13 +48,11 @@ func (w *World) holdsOf(a *Actor, to string) (*holds, *Peer) {
 
 func (w *World) hold(e *event.Event) {
 	a := w.find(e.Actor)
-	if a == nil {
+	if a == nil || !a.Alive && a.Destroyed.Time == Never {
 		a = w.living(e.Actor)
 	}
-	if !a.Alive && a.Destroyed.Time == Never {
-		w.living(e.Actor)
-	}
 	list, to := w.holdsOf(a, e.To)
+	a.slept = a.slept || e.Reason == dormant
 	h := hold{e.Reason, e.Prop, interval{w.Now, stillOn}}
 	i := slices.IndexFunc(*list, func(g hold) bool { return g.reason == h.reason && g.prop == h.prop })
 	switch {
@@ -110,6 +108,12 @@ func (a *Actor) held(p *Peer, test func(*hold) bool) *hold {
 		}
 	}
 	return last
+}
+
+func (a *Actor) dormant() bool {
+	on := func(h hold) bool { return h.reason == dormant && h.until == stillOn }
+	return a.slept && (slices.ContainsFunc(a.holds, on) ||
+		slices.ContainsFunc(a.copies, func(k *Copy) bool { return k != nil && slices.ContainsFunc(k.holds, on) }))
 }
 
 // Withholds reports whether the whole of a is kept from p on purpose.

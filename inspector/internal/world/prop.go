@@ -35,6 +35,7 @@ type Prop struct {
 	doubted []*Span   // with client values that the server may yet prove to have held
 	first   event.Value
 	inborn  bool  // first may be what the actor is constructed with on every peer
+	asleep  bool  // the latest change was made while the actor was dormant, for anyone
 	parted  bool  // some version is a part
 	byOwner bool  // the owner has written it
 	relayed int64 // the latest of the owner's versions that the server has
@@ -173,6 +174,7 @@ func (w *World) write(p *Prop, e *event.Event) {
 	wasKnown := p.Known
 	p.Known = p.Known || where == nil || fresh && p.Actor.Spawned.Time > w.Server.Gap
 	p.Value, p.Changed, p.Multicast = v, w.Now, w.multicasts.find(e.By, v)
+	p.asleep = p.Actor.dormant()
 	p.Version++
 	// Removing an element moves the others, so it counts as a write to them all.
 	if where != nil && !fresh && wasKnown && e.Kind != event.KindUnset {

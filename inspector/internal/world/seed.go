@@ -118,6 +118,7 @@ func (s seeder) restore(f *fact) {
 		if a := w.actors[f.actor]; a != nil {
 			list, to := w.holdsOf(a, f.peer)
 			*list = append(*list, hold{f.reason, f.prop, interval{f.Stamp, stillOn}})
+			a.slept = a.slept || f.reason == dormant
 			w.reconsider(a, to)
 		}
 	}
