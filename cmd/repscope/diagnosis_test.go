@@ -32,13 +32,6 @@ func simulateMatch(t testing.TB, args ...string) string {
 	return path
 }
 
-func importEvents(t testing.TB, lines string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "imported.rscope")
-	repscopeStdin(t, lines, "import", "-o", path, "-").ok(t)
-	return path
-}
-
 // alarmCodes returns the codes of the doctor's errors and warnings, and its rows as text.
 func alarmCodes(t *testing.T, path string) (codes []string, printed string) {
 	t.Helper()
@@ -75,7 +68,7 @@ func disguise(t *testing.T, path string) string {
 			b.WriteString(line)
 		}
 	}
-	return importEvents(t, b.String())
+	return linesToRecording(t, b.String())
 }
 
 func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
@@ -154,8 +147,7 @@ func TestHealthyMatchesRaiseNothing(t *testing.T) {
 
 func TestRealMatchesRaiseNothing(t *testing.T) {
 	for _, match := range []string{"rumble", "rlcs2", "gridiron"} {
-		path := filepath.Join(t.TempDir(), "match.rscope")
-		repscope(t, "import", "-o", path, corpusFile(t, match)).ok(t)
+		path := linesToRecording(t, fileText(t, corpusFile(t, match)))
 		if codes, printed := alarmCodes(t, path); codes != nil {
 			t.Errorf("%s: %s", match, printed)
 		}
@@ -208,7 +200,7 @@ const doorWithEscape = `{"ev":"tick","tick":0,"t":0}
 `
 
 func TestDiagnosisCommands(t *testing.T) {
-	path := importEvents(t, doorWithEscape)
+	path := linesToRecording(t, doorWithEscape)
 	for command, want := range map[string][]string{
 		"diff --at 15 --all": {`"client":"ana"`, `"actor":"1"`, `"prop":"Open"`, `"verdict":"equal"`, `"cause":null`},
 		"diff --at end":      {`"verdict":"stale"`, `"server":true`, `"value":false`, `"cause":"dormant-write"`},

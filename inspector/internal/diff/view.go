@@ -182,6 +182,9 @@ func (v *view) add(c *world.Cell, o world.Opinion) {
 		// A client's own write is judged by whether it had applied anything before.
 		anchor = min(anchor, a.Copy(c.Peer).Arrived.Time)
 	}
+	if c.Prop.Known {
+		anchor = min(anchor, c.Prop.Changed.Time)
+	}
 	v.rows, v.opinions, v.anchors = append(v.rows, row), append(v.opinions, o), append(v.anchors, anchor)
 }
 

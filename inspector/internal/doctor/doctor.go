@@ -87,7 +87,7 @@ func (d *doctor) step(e *event.Event, t *world.Touch) {
 		d.heard(t.Peer)
 	}
 	if t.Arrived {
-		d.arrived(t.Actor, t.Peer)
+		d.arrived(t.Actor, t.Peer, e.Kind == event.KindSpawn)
 	}
 	switch e.Kind {
 	case event.KindSet, event.KindSample, event.KindApply, event.KindUnset:

@@ -170,8 +170,9 @@ func (d *doctor) awaitTargets(v event.Value, o occurrence, what string, followed
 	}
 }
 
-// arrived follows a client's getting an actor.
-func (d *doctor) arrived(a *world.Actor, p *world.Peer) {
+// arrived follows a client's first word of an actor. Unless that is a spawn, the
+// actor may have been there all along.
+func (d *doctor) arrived(a *world.Actor, p *world.Peer, spawned bool) {
 	now := d.w.Now
 	if slices.ContainsFunc(a.Props, func(prop *world.Prop) bool { return prop.Multicast != nil }) {
 		d.at(now.Time+p.Allowance(a), func() { d.checkJoiner(a, p, now) })
@@ -181,12 +182,12 @@ func (d *doctor) arrived(a *world.Actor, p *world.Peer) {
 	}
 	k := actorNoteOf(a).on(p)
 	for _, c := range k.premature {
-		if now.Time <= c.Time+lasting {
+		if spawned && now.Time <= c.Time+lasting {
 			callNoteOf(c).outside(p, "before the actor had spawned there")
 		}
 	}
 	waiters, target := k.waiters, a.Label()
-	if k.waiters, k.premature = nil, nil; len(waiters) == 0 {
+	if k.waiters, k.premature = nil, nil; len(waiters) == 0 || !spawned {
 		return
 	}
 	wait := p.Allowance(a)

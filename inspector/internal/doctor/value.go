@@ -275,7 +275,8 @@ func (d *doctor) checkJoiner(a *world.Actor, p *world.Peer, arrived world.Stamp)
 	}
 	for _, prop := range a.Props {
 		m, c := prop.Multicast, d.w.CellFor(prop, p)
-		if m == nil || m.Made.Time >= arrived.Time || c.Blind() || c.Carried() || prop.Decl.Slack.Close(c.Effective(), m.Value) {
+		if m == nil || m.Made.Time >= arrived.Time || c.Blind() || c.Carried() || prop.Decl.Sent && c.Starving(arrived.Time) ||
+			prop.Decl.Slack.Close(c.Effective(), m.Value) {
 			continue
 		}
 		value := c.Value

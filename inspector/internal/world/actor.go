@@ -195,6 +195,15 @@ func (w *World) living(id string) *Actor {
 	return a
 }
 
+// mentioned is living for an event that may come just before the actor's spawn,
+// or just after its destroy, which it does not undo.
+func (w *World) mentioned(id string) *Actor {
+	if a := w.find(id); a != nil && a.Destroyed.Time != Never {
+		return a
+	}
+	return w.living(id)
+}
+
 func (w *World) spawn(e *event.Event) {
 	if a := w.find(e.Actor); a != nil && a.Alive && e.Class != "" && e.Class != a.Class.Name && a.Class.Name != event.UnknownClass {
 		w.destroy(a) // the destroy went unreported

@@ -86,7 +86,7 @@ func (w *World) gather(c *Cell, s *Span) {
 		s.cause = ClientWrite
 	case c.ghost() || k.ghost != nil && k.ghost.span != nil && k.ghost.span.Proved():
 		s.cause = GhostActor
-	case m != nil && k.Has && k.Arrived.Time > m.Made.Time && !c.Carried():
+	case m != nil && k.Has && k.Arrived.Time > m.Made.Time && !c.Carried() && (s.full == nil || !p.Decl.Sent):
 		s.cause, s.Multicast = MissedMulticast, m
 	}
 }

@@ -20,6 +20,7 @@ type Cell struct {
 	clock    Stamp         // the allowance runs from here
 	resumed  time.Duration // or from here, if later
 	carriers []carrier     // the sends that would bring it up to date
+	latest   carrier       // the last send of the property, needed or not
 	refusal  *refusal
 	span     *Span
 
@@ -62,6 +63,12 @@ func (c *Cell) Withheld() bool { return c.withheld }
 // Unresolved reports whether a null in the client's value stands for an actor
 // that had not arrived.
 func (c *Cell) Unresolved() bool { return c.unresolved }
+
+// Starving reports whether saturation has held the property back since a time.
+func (c *Cell) Starving(since time.Duration) bool {
+	h := c.delayedBy(saturated)
+	return h != nil && h.until >= since
+}
 
 // Blind reports whether a gap has hidden the client's value.
 func (c *Cell) Blind() bool { return c.blind }

@@ -145,9 +145,11 @@ func (w *World) receive(c *Cell, e *event.Event, wasBlind, partial bool) {
 	}
 	switch {
 	case m.state == current:
-		c.catchUp()
+		if c.catchUp(); !sample {
+			p.Multicast = nil // it replicates too
+		}
 	case m.state == behind:
-		w.fallBehind(c, m, was == current && !wasBlind && !sample)
+		w.fallBehind(c, m, was == current && !wasBlind && !sample && !c.wasLucky(m))
 	case sample && (p.Decl.Predicted || w.mayWrite(c)):
 		c.state = predicted
 	case !m.lossy && w.Now.Time <= w.Server.Gap+c.allowance():
@@ -180,6 +182,18 @@ func (w *World) unprovable(c *Cell, was state) bool {
 	now, p := w.Now.Time, c.Prop
 	return now > w.Server.End && (was != behind || now > w.Server.End+c.allowance()) ||
 		!c.Peer.Aligned || p.byOwner && p.Actor.Owner != nil && !p.Actor.Owner.Witnessed(p.Changed.Time, now-c.allowance())
+}
+
+// wasLucky reports whether a client had the server's value only because the
+// server went back to it (A, B, A), with B on its way and the last A yet to come.
+// It restores the send of that A, which had seemed needless.
+func (c *Cell) wasLucky(m match) bool {
+	k := c.latest
+	if k.version >= m.lacks && k.packet != nil && !k.packet.Arrived {
+		c.carriers = append(c.carriers[:0], k)
+		return true
+	}
+	return k.version > 0 && k.version < m.lacks && !c.Prop.byOwner
 }
 
 func (w *World) fallBehind(c *Cell, m match, regressed bool) {

@@ -47,10 +47,7 @@ func (w *World) holdsOf(a *Actor, to string) (*holds, *Peer) {
 }
 
 func (w *World) hold(e *event.Event) {
-	a := w.find(e.Actor)
-	if a == nil || !a.Alive && a.Destroyed.Time == Never {
-		a = w.living(e.Actor)
-	}
+	a := w.mentioned(e.Actor)
 	list, to := w.holdsOf(a, e.To)
 	a.slept = a.slept || e.Reason == dormant
 	h := hold{e.Reason, e.Prop, interval{w.Now, stillOn}}

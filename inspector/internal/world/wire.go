@@ -162,7 +162,7 @@ func (w *World) snapshot(c *Cell) {
 }
 
 func (w *World) sendProp(p *Prop, to *Peer, e *event.Event) {
-	p.Decl.Sent = true
+	p.Decl.Sent, p.Multicast = true, nil
 	to.spending.add(w.Now.Time, p.Decl, e.Bits.V)
 	where := partOf(e.Path)
 	c := w.cell(p, to)
@@ -179,7 +179,8 @@ func (w *World) sendProp(p *Prop, to *Peer, e *event.Event) {
 		k.dropped = false
 		p.Actor.eachCell(to, func(c *Cell) { w.restart(c); c.regressed = true })
 	}
-	w.carry(c, carrier{part: where})
+	c.latest = carrier{packet: to.packets.latest, sent: w.Now, version: p.Version, part: where}
+	w.carry(c, c.latest)
 	if c.withheld && p.Decl.cond != "" {
 		w.reconsiderCell(c)
 	}

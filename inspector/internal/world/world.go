@@ -179,7 +179,9 @@ func (w *World) stepServer(e *event.Event) {
 			w.destroy(a)
 		}
 	case event.KindOwner:
-		w.own(w.living(e.Actor), e)
+		if a := w.mentioned(e.Actor); a.Alive {
+			w.own(a, e)
+		}
 	case event.KindHold:
 		w.hold(e)
 	case event.KindRelease:
