@@ -200,6 +200,8 @@ func (b *browser) keys() widget.Keys {
 	keys[0].Hint = "actors"
 	if row, ok := b.selected(); ok && row.branch {
 		keys[1].Hint = map[bool]string{true: "fold", false: "unfold"}[row.open]
+	} else if ok && row.key.Kind == lane.Call {
+		keys[1].Hint = "calls"
 	}
 	if b.witness() != "" && b.row.Kind == lane.Property {
 		keys[2].Hint = "why"

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/repscope/repscope/inspector/internal/calls"
 	"github.com/repscope/repscope/inspector/internal/text"
@@ -29,6 +30,7 @@ type callsView struct {
 	near   query[callsKey, []*calls.Call]
 	sieve  sieve[*calls.Call]
 	shown  []*calls.Call
+	muted  string
 	table  widget.Table
 	fates  widget.Page
 }
@@ -36,6 +38,7 @@ type callsView struct {
 type callsKey struct {
 	span   widget.Span
 	filter string
+	muted  string // RPCs, each before a NUL
 }
 
 func newCallsView(a *app) *callsView {
@@ -57,6 +60,12 @@ func (v *callsView) keys() widget.Keys {
 	return append(widget.Keys{
 		{Keys: "up down k j N n", Label: "↑↓", Hint: "select", Help: "previous, next call; also N n", Do: func(i int) { v.next(widget.Sign(i)) }},
 		{Keys: "enter", Label: "Enter", Hint: "actor", Help: "see the call's actor", Do: func(int) { v.open() }},
+		{Keys: "m", Label: "m", Hint: "mute", Help: "hide the calls of this RPC", Do: func(int) {
+			if len(v.shown) > 0 {
+				v.muted += v.shown[v.table.Cursor].RPC + "\x00"
+			}
+		}},
+		{Keys: "M", Label: "M", Help: "show every RPC again", Do: func(int) { v.muted = "" }},
 	}, v.table.Keys()[1:]...)
 }
 
@@ -76,10 +85,11 @@ func (v *callsView) read(ctx context.Context, key callsKey) ([]*calls.Call, erro
 	var f sharedFilter
 	f.set(key.filter)
 	match := (&sieve[*calls.Call]{columns: calls.Columns()}).matcher(&f)
+	muted := strings.Split(key.muted, "\x00")
 	var found []*calls.Call
 	full := errors.New("full")
 	err := calls.List(ctx, v.reader, calls.Query{From: event.Some(key.span.From), To: event.Some(key.span.To), Ledger: &v.ledger}, func(c *calls.Call) error {
-		if match(c) {
+		if match(c) && !slices.Contains(muted, c.RPC) {
 			found = append(found, c)
 		}
 		if len(found) == maxCalls {
@@ -106,7 +116,7 @@ func (v *callsView) next(direction int) {
 		edge = key.span.From
 	}
 	v.seekFrom(edge, direction, within, "call", func(ctx context.Context, span widget.Span) (event.Opt[int64], error) {
-		found, err := v.read(ctx, callsKey{span, key.filter})
+		found, err := v.read(ctx, callsKey{span, key.filter, key.muted})
 		if len(found) == 0 {
 			return event.Opt[int64]{}, err
 		} else if direction < 0 {
@@ -118,7 +128,7 @@ func (v *callsView) next(direction int) {
 
 func (v *callsView) question() callsKey {
 	page, within := v.page(callPage), v.span()
-	return callsKey{widget.Span{From: within.Clamp(page.From), To: within.Clamp(page.To)}, v.filter.source}
+	return callsKey{widget.Span{From: within.Clamp(page.From), To: within.Clamp(page.To)}, v.filter.source, v.muted}
 }
 
 func (v *callsView) draw(c screen.Canvas) {
@@ -130,6 +140,9 @@ func (v *callsView) draw(c screen.Canvas) {
 	v.sieve.matcher(&v.filter) // for its complaints
 	answered := v.near.ask(&v.work, slow, key, func(ctx context.Context) ([]*calls.Call, error) { return v.read(ctx, key) })
 	note := fmt.Sprintf("ticks %d–%d", key.span.From, key.span.To)
+	if n := strings.Count(v.muted, "\x00"); n > 0 {
+		note += " · M unmutes " + text.Plural(int64(n), "RPC")
+	}
 	if v.shown = nil; !answered || v.near.err != nil {
 		waiting(widget.Pane(c, "Calls", note, true), answered, v.near.err)
 		return

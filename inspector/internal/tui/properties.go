@@ -244,8 +244,11 @@ func (b *browser) describe(who listed) string {
 // history gives the selected row's full name, and when each peer last wrote it.
 func (b *browser) history() widget.Cell {
 	row, ok := b.selected()
-	if !ok || row.key.Kind != lane.Property {
+	switch {
+	case !ok || row.key.Kind == lane.Marks:
 		return widget.Cell{}
+	case row.key.Kind == lane.Call:
+		return widget.Cell{Text: "◆ called or ran, × dropped · Enter lists the calls", Style: screen.Faint}
 	}
 	var facts []string
 	if p := row.server; p.Kind != 0 {

@@ -152,6 +152,9 @@ func (v *actorsView) drawTimeline(c screen.Canvas, axis widget.Axis, labels int,
 		}
 	}
 	ruler, body := c.Top(1)
+	if first < v.top-3 || first > v.top+body.H { // the selection jumped
+		v.top = first - body.H/3
+	}
 	v.top = max(min(max(v.top, last-body.H+1), first, len(lines)-body.H), 0)
 	lines = lines[v.top:min(v.top+body.H, len(lines))]
 	v.drawRuler(ruler.Sub(labels+1, 0, axis.Columns, 1), axis)

@@ -221,3 +221,28 @@ func TestOnlyTheNewestQuestionIsAnswered(t *testing.T) {
 		t.Errorf("got %d, %v", q.value, q.err)
 	}
 }
+
+func TestCalls(t *testing.T) {
+	d := door(t).press("4").sees("server ran +66.7 ms", "args    [2]")
+	d.press("down").sees("tick 150 ", "server  dropped (no-owner)").press("down").sees("No later call")
+	d.press("m").sees("M unmutes 1 RPC").lacks("ServerOpen")
+	d.press("M enter").sees("─ Door ─", "client 민준", "×").press("enter").sees("›150")
+}
+
+func TestCallsOnAnotherPage(t *testing.T) {
+	d := drive(t, fixture.Open(t, `{"ev":"call","tick":5,"rpc":"Early"}
+		{"ev":"call","tick":5000,"rpc":"Middle"}
+		{"ev":"call","tick":90000,"rpc":"Late"}`), Options{})
+	d.press("4 n").sees("tick 5000 ", "Middle").press("home / 'late enter").sees("No calls").press("n").sees("tick 90000 ")
+	d.press("esc N N").sees("tick 5 ", "Early")
+}
+
+func TestMap(t *testing.T) {
+	d := door(t).press(": '150 enter 5").click("● Door").sees("Door 3 at (900, 200, 0)")
+	x, y := d.find("● Door")
+	d.mouse(screen.Drag, x-5, y+1).press("l")
+	if gotX, gotY := d.find("● Door"); gotX != x-13 || gotY != y+1 {
+		t.Errorf("the door moved from %d,%d to %d,%d", x, y, gotX, gotY)
+	}
+	d.press("down").sees("ana's pawn at (600, 112, 0), 12.6 from").press("enter").sees("▸1 Actors", "─ ana's pawn ─")
+}

@@ -75,7 +75,7 @@ func (c *Camera) aim(s *Scene, w, h int) {
 	up := c.up()
 	if !c.moved && lost {
 		c.x, c.y = (c.lo[0]+c.hi[0])/2, (c.lo[up]+c.hi[up])/2
-		c.scale = 1.15 * max((c.hi[0]-c.lo[0])/float64(max(w-4, 1)), (c.hi[up]-c.lo[up])/float64(max(h-2, 1)*cellAspect))
+		c.scale = 1.08 * max((c.hi[0]-c.lo[0])/float64(max(w-4, 1)), (c.hi[up]-c.lo[up])/float64(max(h-2, 1)*cellAspect))
 	}
 	if c.scale == 0 {
 		c.scale = 10
@@ -131,8 +131,12 @@ func (c *Camera) Draw(canvas screen.Canvas, s *Scene) {
 		x, y := c.cell(b.At)
 		canvas.Put(x, y, "○", screen.Client)
 	}
+	inSight := 0
 	for _, b := range s.Bodies {
 		x, y := c.cell(b.At)
+		if x >= 0 && y >= 0 && x < canvas.W && y < canvas.H {
+			inSight++
+		}
 		canvas.Put(x, y, c.glyph(b.Pose), classStyle(b.Class)|screen.Bold)
 	}
 	// Labels come last and, but for the selected one, only into empty cells.
@@ -144,8 +148,10 @@ func (c *Camera) Draw(canvas screen.Canvas, s *Scene) {
 			}
 		}
 	}
+	// In a crowd only those that face somewhere are named: the rest is scenery.
+	crowd := inSight > canvas.W*canvas.H/100
 	for _, b := range s.Bodies {
-		if x, y := c.cell(b.At); b.ID != s.Selected && len(s.Bodies) <= canvas.W*canvas.H/30 {
+		if x, y := c.cell(b.At); b.ID != s.Selected && (!crowd || c.glyph(b.Pose) != "●") {
 			label(canvas, x, y, b.Label, classStyle(b.Class)|screen.Dim)
 		}
 	}

@@ -58,6 +58,9 @@ func scrollKeys(move func(by int), page, all int) Keys {
 func (l *List) Draw(c screen.Canvas, rows int, focused bool, draw func(c screen.Canvas, row int)) {
 	l.Resize(rows)
 	l.height = c.H
+	if l.Cursor < l.top-1 || l.Cursor > l.top+c.H { // it jumped
+		l.top = l.Cursor - c.H/2
+	}
 	l.top = max(min(l.top, l.Cursor, rows-c.H), l.Cursor-c.H+1, 0)
 	top := l.top
 	c.OnMouse(func(m screen.Mouse) {
