@@ -73,6 +73,7 @@ type app struct {
 	filtered string // the filter under which the actor was selected
 	reveal   bool   // a jump selected it, so it is listed whatever the filter
 	moment   query[momentKey, *moment]
+	reel     query[reelKey, *reel]
 	exam     examination
 
 	tabs    []tab

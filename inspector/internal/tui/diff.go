@@ -72,7 +72,7 @@ func (v *diffView) draw(c screen.Canvas) {
 		return
 	}
 	v.gather()
-	ofActor, ofClient := diffKey{diff.Scope{Actor: v.actor.id}, v.tick}, diffKey{diff.Scope{Client: v.client}, v.tick}
+	ofActor := diffKey{diff.Scope{Actor: v.actor.id}, v.tick}
 	var rows []diff.Row
 	if ofActor.Actor != "" {
 		v.ofActor.ask(&v.work, background, ofActor, func(ctx context.Context) ([]diff.Row, error) { return v.seeker.At(ctx, ofActor.tick, ofActor.Scope) })
@@ -80,16 +80,9 @@ func (v *diffView) draw(c screen.Canvas) {
 	if v.ofActor.key.Scope == ofActor.Scope && len(v.shown) > 0 {
 		rows = v.ofActor.value
 	}
-	v.ofClient.ask(&v.work, background, ofClient, func(ctx context.Context) ([]diff.Row, error) {
-		rows, err := v.seeker.At(ctx, ofClient.tick, ofClient.Scope)
-		return slices.DeleteFunc(rows, func(r diff.Row) bool { return !isAlarm(r.Verdict) }), err
-	})
+	alarmed := v.alarmed()
 	if err := cmp.Or(v.ofActor.err, v.ofClient.err); err != nil {
 		v.fail(err)
-	}
-	alarmed := map[string]bool{}
-	for _, r := range v.ofClient.value {
-		alarmed[r.Actor] = r.Client == v.client
 	}
 	verdicts := map[[2]string]diff.Row{}
 	for _, r := range rows {
@@ -116,6 +109,24 @@ func (v *diffView) draw(c screen.Canvas) {
 	v.drawList(list, alarmed)
 	v.drawProperties(properties, true, func(row propertyRow) widget.Cell { return verdictCell(judge(row), len(diff.Predicted)) }, detail)
 	v.drawGrid(below, verdicts)
+}
+
+// alarmed returns the actors that have an alarm on the chosen client.
+func (v *diffView) alarmed() map[string]bool {
+	if v.exam.value != nil {
+		return v.exam.alarmed(v.client, v.tick)
+	}
+	// This reads every actor, so it waits until the playhead rests.
+	key, alarmed := diffKey{diff.Scope{Client: v.client}, v.tick}, map[string]bool{}
+	if v.ofActor.job == nil && !v.playing && v.ofClient.ask(&v.work, slow, key, func(ctx context.Context) ([]diff.Row, error) {
+		rows, err := v.seeker.At(ctx, key.tick, key.Scope)
+		return slices.DeleteFunc(rows, func(r diff.Row) bool { return !isAlarm(r.Verdict) }), err
+	}) {
+		for _, r := range v.ofClient.value {
+			alarmed[r.Actor] = true
+		}
+	}
+	return alarmed
 }
 
 func (v *diffView) drawGrid(c screen.Canvas, verdicts map[[2]string]diff.Row) {

@@ -48,6 +48,17 @@ func (e *examination) spans() []diff.Span {
 	return e.value.Index.Spans
 }
 
+// alarmed returns the actors of which a client has a stale or diverged value at a tick.
+func (e *examination) alarmed(client string, tick int64) map[string]bool {
+	actors, spans := map[string]bool{}, e.spans()
+	for i := 0; i < len(spans) && spans[i].From <= tick; i++ {
+		if s := &spans[i]; tick <= s.To && s.Client == client {
+			actors[s.Actor] = true
+		}
+	}
+	return actors
+}
+
 func (a *app) examine() {
 	a.exam.ask(&a.work, background, struct{}{}, func(ctx context.Context) (*doctor.Report, error) {
 		report, err := doctor.Examine(ctx, a.reader, doctor.Options{Spans: true, Progress: func(share float64) {

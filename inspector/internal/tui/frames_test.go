@@ -185,3 +185,24 @@ func TestRandomInput(t *testing.T) {
 		})
 	}
 }
+
+func TestRealMatches(t *testing.T) {
+	dir := os.Getenv("REPSCOPE_CORPUS")
+	if dir == "" || testing.Short() {
+		t.Skip("needs REPSCOPE_CORPUS, and no -short")
+	}
+	for _, match := range []string{"rlcs2", "rumble", "gridiron"} {
+		t.Run(match, func(t *testing.T) {
+			lines, err := os.ReadFile(filepath.Join(dir, match+".jsonl.gz"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			d := drive(t, fixture.Open(t, string(lines)), Options{}).press(": '3000 enter").sees("tick 3000 ", "─ Timeline ─")
+			d.press("3").sees("Nothing wrong")
+			d.press("5").sees("positions guessed from ReplicatedRBState", "Car_")
+			d.press("/ 'Archetypes.Ball. enter").sees("1 actor", "Ball_")
+			d.press("1").sees("ReplicatedRBState", "location", "▁")
+			d.press("6").sees("Ball_").lacks("Car_")
+		})
+	}
+}

@@ -172,7 +172,7 @@ func readRecent(ctx context.Context, r *replay.Reader, uses topdown.Uses, span w
 	if err != nil {
 		return scene, err
 	}
-	kinds := []event.Kind{event.KindSpawn, event.KindDestroy, event.KindSet, event.KindSample, event.KindApply, event.KindMark}
+	kinds := append(stateKinds(), event.KindMark)
 	err = events(ctx, r, span, replay.Query{Peers: []string{event.Server}, Kinds: kinds}, func(e *event.Event) bool {
 		state.Apply(e)
 		if e.Kind == event.KindMark {

@@ -41,8 +41,16 @@ func (a *app) askMoment() {
 	if a.info.Events == 0 {
 		return
 	}
-	key := momentKey{a.tick, a.witness()}
-	if a.moment.ask(&a.work, quick, key, func(context.Context) (*moment, error) { return readMoment(a.reader, key) }) && a.moment.err != nil {
+	key, state := momentKey{a.tick, a.witness()}, a.reader.State
+	// A reel pays only while the playhead moves in small steps.
+	if last, near := a.now().tick, int64(a.ticksIn(0.25)); last != a.tick && last >= a.match.Step(a.tick, -near) && last <= a.match.Step(a.tick, near) && !a.following {
+		wanted := reelKey{a.around(reelPage), key.client, a.work.edition}
+		a.reel.ask(&a.work, background, wanted, func(ctx context.Context) (*reel, error) { return readReel(ctx, a.reader, wanted) })
+	}
+	if rl := a.reel.value; rl != nil && rl.client == key.client && rl.edition == a.work.edition && rl.span.Has(a.tick) {
+		state = rl.state
+	}
+	if a.moment.ask(&a.work, quick, key, func(context.Context) (*moment, error) { return readMoment(a.reader, key, state) }) && a.moment.err != nil {
 		a.fail(a.moment.err)
 	}
 }
@@ -56,14 +64,14 @@ func (a *app) now() *moment {
 	return a.moment.value
 }
 
-func readMoment(r *replay.Reader, key momentKey) (*moment, error) {
+func readMoment(r *replay.Reader, key momentKey, state func(peer string, tick int64) (*event.State, error)) (*moment, error) {
 	m := &moment{momentKey: key, time: r.TimeOf(key.tick), mirror: &event.State{}}
 	var err error
-	if m.server, err = r.State(event.Server, key.tick); err != nil {
+	if m.server, err = state(event.Server, key.tick); err != nil {
 		return nil, err
 	}
 	if key.client != "" {
-		if m.mirror, err = r.State(key.client, key.tick); err != nil {
+		if m.mirror, err = state(key.client, key.tick); err != nil {
 			return nil, err
 		}
 	}

@@ -54,9 +54,7 @@ func (v *packetsView) pick(i int) {
 }
 
 func (v *packetsView) draw(c screen.Canvas) {
-	span, margin := v.page(packetPage), int64(v.ticksIn(packetPage))
-	span = widget.Span{From: v.match.Step(span.From, -margin), To: v.match.Step(span.To, margin)}
-	key := trafficKey{scope: scope{span, true}, direction: v.direction, client: v.client}
+	key := trafficKey{scope: scope{v.around(packetPage), true}, direction: v.direction, client: v.client}
 	v.near.ask(&v.work, background, key, func(ctx context.Context) (all []traffic.Packet, _ error) {
 		for p, err := range traffic.Packets(ctx, v.reader, key.query(v.app)) {
 			if err != nil || len(all) == maxPackets {

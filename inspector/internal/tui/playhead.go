@@ -52,6 +52,13 @@ func (s scope) in(r *replay.Reader) locate.Span {
 	return locate.Whole(r)
 }
 
+// around returns the playhead's page with as many seconds again on each side,
+// so that it stays of use while the next is being read.
+func (a *app) around(seconds float64) widget.Span {
+	page, margin := a.page(seconds), int64(a.ticksIn(seconds))
+	return widget.Span{From: a.match.Step(page.From, -margin), To: a.match.Step(page.To, margin)}
+}
+
 // span returns the range, or the whole match.
 func (p *playhead) span() widget.Span {
 	if p.ranged {
@@ -149,7 +156,7 @@ func (a *app) togglePlay() {
 func (a *app) advance(elapsed time.Duration) {
 	a.played += time.Duration(float64(elapsed) * a.speed)
 	end := a.span().To
-	if a.tick = max(a.tick, a.reader.TickAt(a.played)); a.tick >= end || a.played >= a.reader.TimeOf(end) {
+	if a.tick = max(a.tick, a.reader.TickAt(a.played)); a.tick >= end || a.played > a.info.End || a.ranged && a.played >= a.reader.TimeOf(end) {
 		a.tick, a.playing = end, false
 	}
 }
@@ -220,7 +227,7 @@ const minWindow = 8
 // track turns the page when the playhead leaves the window.
 func (w *window) track(p *playhead) widget.Span {
 	switch n := min(w.ticks, p.match.Len()); {
-	case n == 0:
+	case n == 0 || p.match.Len()-n < n/8: // not worth a second page
 		w.Span = p.match
 	case w.Len() != n || !p.match.Has(w.From) || !w.Has(p.tick):
 		w.Span = p.match.Around(p.tick, n/2, n)
@@ -250,23 +257,4 @@ func (w *window) keys(p *playhead) widget.Keys {
 			}
 		}},
 	}
-}
-
-// events calls do with each event of some peers in a span.
-func events(ctx context.Context, r *replay.Reader, span widget.Span, q replay.Query, do func(*event.Event) bool) error {
-	q.From, q.To = event.Some(span.From), event.Some(span.To)
-	for e, err := range r.Events(ctx, q) {
-		if err != nil || !do(e) {
-			return err
-		}
-	}
-	return nil
-}
-
-// stateBefore returns a peer's world as a span begins.
-func stateBefore(r *replay.Reader, peer string, span widget.Span) (*event.State, error) {
-	if span.From <= r.Info().FirstTick {
-		return &event.State{}, nil
-	}
-	return r.State(peer, span.From-1)
 }

@@ -179,7 +179,7 @@ func (b *browser) drawProperties(c screen.Canvas, titled bool, judge func(proper
 		c, last = c.Bottom(1)
 		last.Line(1, 0, detail.Text, detail.Style)
 	}
-	names := 8
+	names := len(" property")
 	for _, row := range b.rows {
 		names = max(names, screen.Width(row.label(40)))
 	}

@@ -90,10 +90,16 @@ type query[K comparable, V any] struct {
 	have  bool
 
 	edition int
-	rested  time.Time // a growing recording is not read again before this
 	asking  K
 	job     *job
+	// Of the last job:
+	ended     time.Time
+	took      time.Duration
+	abandoned bool
 }
+
+// keyRepeat is longer than the gap between a held key's repeats.
+const keyRepeat = 60 * time.Millisecond
 
 // ask reports whether q.value and q.err answer key, and otherwise has load
 // run. load must touch nothing that the inspector's goroutine changes.
@@ -106,8 +112,14 @@ func (q *query[K, V]) ask(w *workers, p pace, key K, load func(context.Context) 
 		q.job.cancel()
 	case q.job == nil && (!answered || q.edition != w.edition):
 		edition, rest := w.edition, time.Duration(0)
-		if answered && p != quick {
-			rest = time.Until(q.rested)
+		switch since := time.Since(q.ended); {
+		case p == quick:
+		case answered: // following a match takes at most a fifth of a core
+			rest = 4*q.took - since
+		case q.abandoned: // a key is held, so the question will change again
+			rest = keyRepeat - since
+		case p == background: // leave a core for drawing
+			rest = min(q.took, keyRepeat) - since
 		}
 		q.asking = key
 		q.job = w.start(p, func(ctx context.Context) func() {
@@ -117,13 +129,15 @@ func (q *query[K, V]) ask(w *workers, p pace, key K, load func(context.Context) 
 				case <-ctx.Done():
 				}
 			}
-			began := time.Now()
-			value, err := load(ctx)
+			var value V
+			began, err := time.Now(), ctx.Err()
+			if err == nil {
+				value, err = load(ctx)
+			}
 			abandoned, took := err != nil && ctx.Err() != nil, time.Since(began)
 			return func() {
-				if q.job = nil; !abandoned {
-					// Following a match takes at most a fifth of a core a query.
-					*q = query[K, V]{key: key, value: value, err: err, have: true, edition: edition, rested: time.Now().Add(4 * took)}
+				if q.job, q.abandoned, q.ended = nil, abandoned, time.Now(); !abandoned {
+					q.key, q.value, q.err, q.have, q.edition, q.took = key, value, err, true, edition, took
 				}
 			}
 		})

@@ -64,14 +64,10 @@ func (v *actorsView) draw(c screen.Canvas) {
 	}
 	v.gatherRows(nil, lanes.server, lanes.mirror)
 
-	alarmed, spans := map[string]bool{}, map[string][]diff.Span{}
-	for _, s := range v.exam.spans() {
-		if s.Client != key.client || min(s.From, s.Since.V) > key.axis.To || s.To < key.axis.From {
-			continue
-		}
-		alarmed[s.Actor] = alarmed[s.Actor] || s.From <= v.tick && v.tick <= s.To
-		if s.Actor == v.actor.id {
-			spans[s.Prop] = append(spans[s.Prop], s)
+	all, spans := v.exam.spans(), map[string][]diff.Span{}
+	for i := range all {
+		if s := &all[i]; s.To >= key.axis.From && min(s.From, s.Since.V) <= key.axis.To && s.Actor == v.actor.id && s.Client == key.client {
+			spans[s.Prop] = append(spans[s.Prop], *s)
 		}
 	}
 	alarm := func(row propertyRow) (diff.Span, bool) {
@@ -91,7 +87,7 @@ func (v *actorsView) draw(c screen.Canvas) {
 			detail = widget.Cell{Text: fmt.Sprintf("%s from %d on: press d to go there", s.Verdict, s.From), Style: screen.Warning}
 		}
 	}
-	v.drawList(list, alarmed)
+	v.drawList(list, v.exam.alarmed(key.client, v.tick))
 	v.drawProperties(properties, false, func(row propertyRow) (verdict widget.Cell) {
 		if _, ok := alarm(row); ok {
 			verdict.Style = screen.Alarm
@@ -231,18 +227,13 @@ func drawSpans(c screen.Canvas, axis widget.Axis, spans []diff.Span) {
 
 // laneKinds are the events that a timeline shows.
 func laneKinds() []event.Kind {
-	return []event.Kind{event.KindSpawn, event.KindDestroy, event.KindSet, event.KindUnset, event.KindSample, event.KindApply,
-		event.KindCall, event.KindExec, event.KindDrop, event.KindMark, event.KindGap}
+	return append(stateKinds(), event.KindCall, event.KindExec, event.KindDrop, event.KindMark)
 }
 
 // trace feeds the events of one actor in a span to a builder for each peer.
 // after is called with each event, and returns false to stop.
 func trace(ctx context.Context, r *replay.Reader, key lanesKey, folds map[lane.Key]bool, after func(*event.Event, *lane.Builder) bool) (map[string]*lane.Builder, error) {
-	peers := []string{event.Server}
-	if key.client != "" {
-		peers = append(peers, key.client)
-	}
-	builders := map[string]*lane.Builder{}
+	peers, builders := peersOf(key.client), map[string]*lane.Builder{}
 	for _, peer := range peers {
 		before, err := stateBefore(r, peer, key.axis.Span)
 		if err != nil {

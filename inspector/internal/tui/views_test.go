@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -245,4 +246,21 @@ func TestMap(t *testing.T) {
 		t.Errorf("the door moved from %d,%d to %d,%d", x, y, gotX, gotY)
 	}
 	d.press("down").sees("ana's pawn at (600, 112, 0), 12.6 from").press("enter").sees("▸1 Actors", "─ ana's pawn ─")
+}
+
+func TestSteppingGivesTheStateThatSeekingDoes(t *testing.T) {
+	d, fromReel := door(t), 0
+	for range 200 {
+		if rl := d.reel.value; rl != nil && rl.span.Has(d.tick+1) {
+			fromReel++
+		}
+		got := d.press("right").now()
+		want, err := readMoment(d.reader, got.momentKey, d.reader.State)
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("at tick %d: got %+v, want %+v (%v)", d.tick, got.server.Actors["1"], want.server.Actors["1"], err)
+		}
+	}
+	if fromReel < 190 {
+		t.Errorf("only %d steps came from a reel", fromReel)
+	}
 }
