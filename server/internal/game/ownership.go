@@ -121,11 +121,12 @@ func (o *ownership) control(pawn *replica.Actor, in Input) {
 	if a == nil || a.Gone() {
 		return
 	}
+	near := pawn.Location().Dist(a.Location()) <= o.OwnRange
 	if o.Has(CallUnowned) && o.server == nil {
 		if o.press(true, &o.callAt, 2) {
 			o.repaint.Call(a)
 		}
-	} else if o.press(in.Interact && a.Owner() == pawn, &stateOf(pawn).interactAt, interactGap) {
+	} else if o.press(in.Interact && near && a.Owner() == pawn, &stateOf(pawn).interactAt, interactGap) {
 		o.repaint.Call(a)
 	}
 }
