@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/repscope/repscope/inspector/internal/doctor"
 	"github.com/repscope/repscope/inspector/internal/text"
 	"github.com/repscope/repscope/inspector/internal/tui/screen"
 	"github.com/repscope/repscope/inspector/internal/tui/widget"
@@ -79,7 +80,9 @@ func (a *app) drawTransport(c screen.Canvas) {
 		bar.Sub(from, 0, axis.End(a.chosen.To)-from, 1).Fill("━", screen.Accent)
 	}
 	for _, f := range slices.Backward(a.exam.findings()) {
-		bar.Put(axis.Column(f.Tick), 0, "▲", levelStyle(f.Level))
+		if f.Level != doctor.Hint {
+			bar.Put(axis.Column(f.Tick), 0, "▲", levelStyle(f.Level))
+		}
 	}
 	bar.Put(axis.Column(a.tick), 0, "●", screen.Warning)
 	bar.OnMouse(func(m screen.Mouse) {

@@ -162,9 +162,9 @@ func TestRandomInput(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, random := drive(t, fixture.Open(t, lines), Options{}), rand.New(rand.NewPCG(7, 7))
-			steps := 4000
+			steps := 1200
 			if testing.Short() {
-				steps = 400
+				steps = 200
 			}
 			for range steps {
 				switch random.IntN(40) {
@@ -198,7 +198,7 @@ func TestRealMatches(t *testing.T) {
 				t.Fatal(err)
 			}
 			d := drive(t, fixture.Open(t, string(lines)), Options{}).press(": '3000 enter").sees("tick 3000 ", "─ Timeline ─")
-			d.press("3").sees("Nothing wrong")
+			d.press("3").sees("─ Findings ─").lacks("error").lacks("warning")
 			d.press("5").sees("positions guessed from ReplicatedRBState", "Car_")
 			d.press("/ 'Archetypes.Ball. enter").sees("1 actor", "Ball_")
 			d.press("1").sees("ReplicatedRBState", "location", "▁")

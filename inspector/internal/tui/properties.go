@@ -185,7 +185,15 @@ func (b *browser) drawProperties(c screen.Canvas, titled bool, judge func(proper
 	}
 	columns := []widget.Column{{Title: " property", Width: min(names, 12), Grow: 1, Most: names}, {Title: event.Server, Width: 5, Grow: 1}}
 	if now.client != "" {
-		columns = append(columns, widget.Column{Title: now.client, Width: 5, Grow: 1})
+		// Values that are to be compared stay near each other.
+		widest := max(screen.Width(now.client)+len(" (no copy)"), 24)
+		for _, row := range b.rows {
+			if !row.open && row.server.Value.Type() >= event.TypeString && !widget.IsVector(row.server.Value) {
+				widest = max(widest, screen.Width(widget.Value(row.server.Value, c.W/2)))
+			}
+		}
+		columns[1].Most = widest + 8
+		columns = append(columns, widget.Column{Title: now.client, Width: 5, Grow: 1, Most: widest + 8})
 		if b.actor.find(now.mirror) == nil {
 			columns[2].Title += " (no copy)"
 		}

@@ -228,7 +228,7 @@ func (s *search) vector(name string, v event.Value, p Point, bonus int) {
 	switch {
 	case has(name, "rot", "quat", "orient"):
 		w, ok := v.Field("w").Float()
-		if x, y, z := p[0], p[1], p[2]; ok && math.Abs(x*x+y*y+z*z+w*w-1) < 0.01 {
+		if x, y, z := p[0], p[1], p[2]; ok && w != 0 && math.Abs(x*x+y*y+z*z+w*w-1) < 0.01 {
 			s.offer(&s.facing, candidate{score: 4, point: Point{1 - 2*(y*y+z*z), 2 * (x*y + w*z), 2 * (x*z - w*y)}})
 		}
 	case has(name, "forward", "facing"):

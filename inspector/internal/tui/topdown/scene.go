@@ -12,7 +12,7 @@ import (
 )
 
 // TrailTime is how far back a trail reaches.
-const TrailTime = 1500 * time.Millisecond
+const TrailTime = time.Second
 
 // Scene is everything on the map at one moment.
 type Scene struct {
