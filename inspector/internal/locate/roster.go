@@ -24,6 +24,10 @@ func (l *Life) Label() string {
 	return l.Actor + "#" + strconv.Itoa(l.Number)
 }
 
+// obituaryTicks is how long after a life ends a sent destroy is taken to be news
+// of it, though its id is in use again. A later one only removes a client's copy.
+const obituaryTicks = 60
+
 // Roster says which life an event is about, as one scan moves forward.
 type Roster struct {
 	current map[string]*Life
@@ -63,8 +67,9 @@ func (r *Roster) Of(e *event.Event) *Life {
 		e.Class != l.Class && l.Class != event.UnknownClass:
 		l = l.next // the destroy went unreported
 		r.current[e.Actor] = l
-	case e.Kind == event.KindSend && e.What == "destroy" && l.previous != nil && (!l.Destroyed.OK || l.Destroyed.V > e.Tick):
-		return l.previous // news of a death can leave after the id is used again
+	case e.Kind == event.KindSend && e.What == "destroy" && l.previous != nil &&
+		e.Tick-l.previous.Destroyed.V <= obituaryTicks && (!l.Destroyed.OK || l.Destroyed.V > e.Tick):
+		return l.previous
 	}
 	return l
 }
