@@ -27,15 +27,15 @@ func Actor(r *replay.Reader, a string) ([]replay.Life, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found, err := Among(lives, a); err != nil || len(found) > 0 {
+		if found, err := among(lives, a); err != nil || len(found) > 0 {
 			return found, err
 		}
 	}
 	return nil, fmt.Errorf("unknown actor %q: give an id or a name that 'repscope actors' lists", a)
 }
 
-// Among is [Actor] for lives already read. It returns nothing if a is unknown.
-func Among(lives []replay.Life, a string) ([]replay.Life, error) {
+// among returns nothing, and no error, if a is unknown.
+func among(lives []replay.Life, a string) ([]replay.Life, error) {
 	found := called(lives, a)
 	if cut := strings.LastIndexByte(a, '#'); len(found) == 0 && cut > 0 {
 		number, err := strconv.Atoi(a[cut+1:])

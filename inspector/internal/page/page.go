@@ -11,8 +11,10 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/repscope/repscope/inspector/internal/digest"
+	"github.com/repscope/repscope/inspector/internal/doctor"
 	"github.com/repscope/repscope/inspector/internal/filter"
 	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/inspector/internal/rates"
@@ -37,7 +39,8 @@ type content struct {
 	Title        string
 	Facts        []string
 	Tiles        []tile
-	Findings     []finding
+	Findings     []finding // errors and warnings
+	Hints        []finding
 	MoreFindings int
 	Directions   []direction
 	Rates        sheet
@@ -76,6 +79,21 @@ type sheetRow struct {
 type cell struct {
 	Text    string
 	Numeric bool
+}
+
+// Parts divides a name too long for its column where a line may break.
+func (c cell) Parts() []string {
+	const fits = 32
+	var parts []string
+	rest := c.Text
+	for len(c.Text) > fits {
+		end := strings.IndexAny(rest, ".:/") + 1
+		if end == 0 {
+			break
+		}
+		parts, rest = append(parts, rest[:end]), rest[end:]
+	}
+	return append(parts, rest)
 }
 
 // Write writes the page for what q selects.
@@ -139,7 +157,7 @@ func describe(r *replay.Reader, q traffic.Query) *content {
 	fact("where ", q.Where)
 	c.Tiles = []tile{
 		{Figure: text.Clock(q.Span.Duration()), Label: "duration"},
-		{Figure: text.Count(int64(len(info.Clients))), Label: "clients"},
+		{Figure: text.Plural(int64(len(info.Clients)), "client"), Label: text.Plural(info.Lives, "actor")},
 	}
 	return c
 }
@@ -263,11 +281,15 @@ func (c *content) addFindings(ctx context.Context, r *replay.Reader, q traffic.Q
 	}
 	origin, levels := locate.Whole(r).Start, map[string]int64{}
 	for _, f := range report.Findings {
-		if levels[string(f.Level)]++; len(c.Findings) == topFindings {
+		if levels[string(f.Level)]++; len(c.Findings)+len(c.Hints) == topFindings {
 			c.MoreFindings++
 			continue
 		}
-		c.Findings = append(c.Findings, finding{
+		list := &c.Findings
+		if f.Level == doctor.Hint {
+			list = &c.Hints
+		}
+		*list = append(*list, finding{
 			Evidence: escapeAll(f.Evidence),
 			Level:    string(f.Level), Code: f.Code, Message: text.Escape(f.Message), Fix: text.Escape(f.Fix),
 			When:  fmt.Sprintf("tick %d (%s)", f.Tick, text.Clock(r.TimeOf(f.Tick)-origin)),

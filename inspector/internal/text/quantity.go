@@ -47,9 +47,6 @@ func Bits(bits float64) string { return scaled(bits, "bit") }
 // BitRate writes bits a second: 35.8 kbit/s.
 func BitRate(bps float64) string { return scaled(bps, "bit/s") }
 
-// Bytes writes a size in bytes, in powers of 1,000: 1.62 MB.
-func Bytes(bytes float64) string { return scaled(bytes, "B") }
-
 func scaled(f float64, unit string) string {
 	prefixes := [...]string{"", "k", "M", "G", "T"}
 	i := 0

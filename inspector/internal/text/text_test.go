@@ -48,7 +48,7 @@ func TestFormats(t *testing.T) {
 		{strings.Join(Wrap("one two three", 7), "|"), "one two|three"},
 		{Count(12710752), "12,710,752"}, {Count(-123), "-123"}, {Count(-1234), "-1,234"},
 		{Number(0.03333), "0.0333"}, {Number(29.94), "29.9"}, {Number(99.99), "100"}, {Number(30), "30"}, {Number(1234.5), "1,235"},
-		{Bits(87), "87 bit"}, {BitRate(999_999), "1 Mbit/s"}, {Bytes(1_620_097), "1.62 MB"},
+		{Bits(87), "87 bit"}, {BitRate(999_999), "1 Mbit/s"},
 		{Percent(0.7234), "72.3%"}, {Percent(1e-5), "<0.1%"},
 		{Seconds(0.0333), "33.3 ms"}, {Seconds(0.9999), "1 s"}, {Seconds(0), "0 s"},
 		{Clock(83500 * time.Millisecond), "1:23.5"}, {Clock(3599990 * time.Millisecond), "1:00:00.0"},

@@ -49,19 +49,15 @@ func (c *Chart) Rate(p Point) float64 { return float64(p.Bits) / c.Every.Seconds
 func Series(ctx context.Context, r *replay.Reader, q Query, n int) (*Chart, error) {
 	period, duration := locate.Period(r), q.Span.Duration()
 	ticks := max(1, (duration+period/2)/period)
-	return SeriesEvery(ctx, r, q, (ticks+time.Duration(max(n, 1))-1)/time.Duration(max(n, 1))*period)
-}
-
-// SeriesEvery is [Series] for intervals of a given length, which the caller
-// must choose so that the span holds few enough.
-func SeriesEvery(ctx context.Context, r *replay.Reader, q Query, every time.Duration) (*Chart, error) {
+	intervals := time.Duration(max(n, 1))
+	every := (ticks + intervals - 1) / intervals * period
 	where, err := filter.Compile(q.ItemsOnly().Where, ItemColumns())
 	if err != nil {
 		return nil, err
 	}
 	info := r.Info()
 	p := plotter{Chart: Chart{Start: q.Span.Start, Every: every}, info: info, lines: map[Route]*Line{}}
-	p.Total = make([]Point, intervalOf(q.Span.Duration()-locate.Period(r)/2, every)+1)
+	p.Total = make([]Point, intervalOf(duration-period/2, every)+1)
 	scan := scanner{r: r, q: q, where: where, packetsOnly: true, visit: p.addLoad}
 	if err := scan.run(ctx); err != nil {
 		return nil, err
