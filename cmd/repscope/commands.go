@@ -8,9 +8,9 @@ func addCommands(root *cobra.Command) {
 		newDemoCommand(),
 
 		newSimulateCommand(),
-		// newServeCommand(),
-		// newPlayCommand(),
-		// newBotsCommand(),
+		newServeCommand(),
+		newPlayCommand(),
+		newBotsCommand(),
 
 		newRecordCommand(),
 		newImportCommand(),

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/repscope/repscope/replay"
+	"github.com/repscope/repscope/recorder"
 	"github.com/repscope/repscope/replay/event"
 	"github.com/repscope/repscope/server"
 )
@@ -47,7 +47,7 @@ The same flags always give the same events. One bot joins late and one reconnect
 
 // recordSimulation writes a new recording. A signal ends the match early and keeps what was played.
 func recordSimulation(cmd *cobra.Command, path string, config server.Config) error {
-	w, err := replay.Create(path)
+	rec, err := recorder.Create(path, recorder.Options{Wait: true})
 	if err != nil {
 		return err
 	}
@@ -58,14 +58,14 @@ func recordSimulation(cmd *cobra.Command, path string, config server.Config) err
 			played = e.Time
 			bar.set(float64(played) / float64(config.Duration))
 		}
-		return w.Write(e)
+		return rec.Record(e)
 	})
 	bar.stop()
 	if errors.Is(err, context.Canceled) {
 		warn(cmd, "interrupted; the recording ends after %v of the match", played.Round(time.Millisecond))
 		err = nil
 	}
-	if closeErr := w.Close(); err == nil {
+	if closeErr := rec.Close(); err == nil {
 		err = closeErr
 	}
 	return err
