@@ -33,6 +33,27 @@ func compileCpp(t *testing.T, compiler, source string, flags ...string) string {
 	return program
 }
 
+func TestCppExample(t *testing.T) {
+	program := compileCpp(t, outsideTool(t, "c++", "g++", "clang++"), "example.cpp", "-std=c++17")
+	for mode, want := range map[string][]any{"buggy": {"dormant-write", 30.0, "7"}, "fixed": nil} {
+		dir := t.TempDir()
+		example := exec.CommandContext(t.Context(), program, mode)
+		example.Dir = dir
+		if out, err := example.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", mode, err, out)
+		}
+		recording := filepath.Join(dir, "door.rscope")
+		repscope(t, "import", "-o", recording, filepath.Join(dir, "server.jsonl"), filepath.Join(dir, "ana.jsonl")).ok(t)
+		var got []any
+		for _, row := range repscope(t, "doctor", recording, "--format", "json").rows(t) {
+			got = append(got, row["code"], row["tick"], row["actor"])
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: the doctor found %v, want %v", mode, got, want)
+		}
+	}
+}
+
 func TestCppLines(t *testing.T) {
 	for name, build := range map[string]struct{ compilers, flags []string }{
 		"C++17":                  {[]string{"c++", "g++", "clang++"}, []string{"-std=c++17"}},

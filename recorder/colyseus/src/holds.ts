@@ -17,7 +17,7 @@ interface Hold {
  * must show as one.
  */
 export class Holds {
-  #held = new Map<string, Hold>();
+  #held = new Map<number, Hold>();
 
   constructor(
     private readonly outlet: Outlet,
@@ -26,15 +26,15 @@ export class Holds {
 
   /** Reports the holds that began or ended or, with `everything`, all that are in force. */
   update(mirror: Mirror, shadow: Shadow, view: unknown, everything = false): void {
-    const held = new Map<string, Hold>();
+    const held = new Map<number, Hold>();
     for (const actor of mirror.actors.values()) {
       const copy = shadow.get(actor.id);
       if (copy) {
         for (const field of actor.fields) {
-          if (withheld(actor, field, copy, view)) held.set(`${actor.id}.${field.name}`, { actor, prop: field.name });
+          if (withheld(actor, field, copy, view)) held.set(keyOf(actor, field), { actor, prop: field.name });
         }
       } else if (restricted(actor.instance)) {
-        held.set(String(actor.id), { actor, prop: undefined });
+        held.set(keyOf(actor), { actor, prop: undefined });
       }
     }
     this.#change(held, mirror, everything);
@@ -44,7 +44,7 @@ export class Holds {
     this.#change(new Map(), mirror, false);
   }
 
-  #change(held: Map<string, Hold>, mirror: Mirror, everything: boolean): void {
+  #change(held: Map<number, Hold>, mirror: Mirror, everything: boolean): void {
     const emit = (ev: string, { actor, prop }: Hold): void => {
       this.outlet.emit({ ev, actor: actor.id, prop, to: this.client, reason: prop === undefined ? "irrelevant" : "condition" });
     };
@@ -56,6 +56,11 @@ export class Holds {
     }
     this.#held = held;
   }
+}
+
+/** A number, since this is made for every hold of every client at every patch. A field's index is below 63. */
+function keyOf(actor: Actor, field?: Field): number {
+  return Number(actor.id) * 64 + (field?.index ?? 63);
 }
 
 function restricted(instance: Instance | undefined): boolean {

@@ -285,14 +285,16 @@ class RoomRecorder implements Source, Witness {
   }
 
   #itemize(to: string, spent: Map<number, Spending>): void {
-    for (const [actor, { instance, header, fields }] of spent) {
+    for (const [actor, { instance, fresh, header, fields }] of spent) {
       const written = this.timeline.mirror.actors.get(actor);
-      if (header > 0) this.emit({ ev: "send", to, actor, what: "header", bits: header * 8 });
       for (const [field, bytes] of fields) {
         const wire = written?.fields.includes(field) ? read(instance, field) : undefined;
         const value = arrivesIntact(written?.values[field.index], wire) ? undefined : wire;
         this.emit({ ev: "send", to, actor, prop: field.name, bits: bytes * 8, value });
       }
+      // The spawn comes last, to make these fields its own. The patch after a full
+      // state repeats the changes that were pending, which no game can avoid.
+      if (fresh || header > 0) this.emit({ ev: "send", to, actor, what: fresh ? "spawn" : "header", bits: header * 8 });
     }
   }
 

@@ -5,6 +5,8 @@ import { type Field, fieldAt, type Instance, isCollection, isSchema } from "./sc
 export interface Spending {
   /** The actor as the receiver now has it. */
   instance: Instance;
+  /** Whether this frame is the first to bring the receiver anything of it. */
+  fresh: boolean;
   /** Bytes that say which instance the next fields belong to. */
   header: number;
   /** A collection's elements count towards the field that holds it. */
@@ -26,6 +28,7 @@ export class Shadow {
   readonly #decoder: Decoder;
   /** By a collection's refId. */
   readonly #holders = new Map<number, { instance: Instance; field: Field }>();
+  readonly #met = new WeakSet<Instance>();
 
   constructor(root: Instance, types: TypeContext) {
     this.#decoder = new Decoder((root.constructor as typeof Schema).initializeForDecoder(), types);
@@ -86,7 +89,10 @@ export class Shadow {
     const id = instance?.[$refId];
     if (instance === undefined || id === undefined) return;
     let spending = spent.get(id);
-    if (!spending) spent.set(id, (spending = { instance, header: 0, fields: new Map() }));
+    if (!spending) {
+      spent.set(id, (spending = { instance, fresh: !this.#met.has(instance), header: 0, fields: new Map() }));
+      this.#met.add(instance);
+    }
     if (field) spending.fields.set(field, (spending.fields.get(field) ?? 0) + bytes);
     else spending.header += bytes;
   }

@@ -19,7 +19,7 @@ export function churn(room: Arena, seed: number): () => void {
     () => (state.title = below(2) ? `"${below(99)}"\n` : undefined),
     () => (state.level = `level ${below(99)}`),
     () => (state.flash = below(1000)),
-    () => player()?.assign({ hp: below(200), x: below(1e6) / 7 }),
+    () => player()?.assign({ hp: below(200), y: below(1e6) / 7 }),
     () => player()?.assign({ speed: below(100) / 3, aim: below(360), gold: below(1e5) }),
     () => {
       const holder = player();

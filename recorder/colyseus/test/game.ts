@@ -22,6 +22,7 @@ export const Player = schema(
   {
     hp: t.uint8().default(100),
     x: t.number().default(0),
+    y: t.number().default(0),
     speed: t.float32().default(0.1),
     aim: t.quantized({ min: 0, max: 360, bits: 8 }).default(0),
     weapon: t.ref(Item).optional(),
@@ -165,10 +166,15 @@ export class Game {
   /** Cuts a client's connection, runs `meanwhile`, and waits until the SDK has reconnected. */
   async drop(view: View, meanwhile: () => void): Promise<void> {
     const back = new Promise<void>((resolve) => { view.onReconnect.once(resolve); });
+    // No patch may be on its way, or the server would send bytes that the wiretap never sees.
+    const { patchRate } = this.room;
+    this.room.patchRate = null;
+    await view.request("sync");
     this.wiretap.cut(view.sessionId);
     meanwhile();
     await back;
     await view.request("sync");
+    this.room.patchRate = patchRate;
   }
 
   async stopRecording(): Promise<void> {

@@ -1,0 +1,79 @@
+// A real server and real clients, through the real recorder and its reports.
+import assert from "node:assert/strict";
+import { test, type TestContext } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { churn } from "./churn.js";
+import { Game, must, until, type View } from "./game.js";
+import { real, tree, type World } from "./lines.js";
+import { record } from "./repscope.js";
+
+/** Plays, then lets the match rest for longer than a client may lag, so that anything amiss shows. */
+async function play(t: TestContext, match: (game: Game, ana: View, bob: View) => Promise<void>) {
+  const recorder = await record(t);
+  const errors: Error[] = [];
+  const options = { address: recorder.address, onError: (error: Error) => errors.push(error) };
+  const game = await Game.start({ recording: { ...options, props: { "Player.x": { predicted: true, tolerance: 0.01 } } }, patchRate: 50 });
+  t.after(() => game.stop());
+  const ana = await game.join(game.client(options));
+  const bob = await game.join(game.client(options), true);
+  await until("the players", () => [ana, bob].every(({ state }) => state.players.size === 2));
+  await match(game, ana, bob);
+  await game.patch();
+  await sleep(2500);
+  await game.stopRecording();
+  await recorder.stop();
+  assert.deepEqual(errors, []);
+  const findings = recorder.rows("doctor").map(({ code, client, actor }) => [code, client, actor]);
+  return { game, ana, bob, rows: recorder.rows, findings };
+}
+
+test("a healthy match: the bytes and states are the real ones, and nothing is found", async (t) => {
+  const { game, rows, findings } = await play(t, async (game, ana, bob) => {
+    const change = churn(game.room, 1);
+    for (let frame = 0; frame < 300; frame++) {
+      // One change a patch: two can cancel out, and sending them is then a true redundant-send.
+      change();
+      await game.patch();
+      if (frame === 80) await game.drop(bob, () => game.room.state.scores.set("away", 1));
+      if (frame % 20 === 0) bob.send("shout", "hello");
+      ana.send("move", 0.1);
+      must(ana.state.players.get(ana.sessionId)).x = (frame + 1) * 0.1;
+      await sleep(10);
+    }
+  });
+
+  assert.deepEqual(findings, []);
+  assert.deepEqual(rows("diff"), []);
+  for (const [direction, sizes] of [["out", game.wiretap.down], ["in", game.wiretap.up]] as const) {
+    const recorded = rows("bandwidth", "--by", "client", "--direction", direction).map(({ name, bits }) => [name, bits] as const);
+    const onSockets = [...sizes].map(([client, bytes]) => [client, 8 * bytes.reduce((a, b) => a + b)] as const);
+    assert.deepEqual(new Map(recorded), new Map(onSockets));
+  }
+  for (const [peer, state] of [["server", game.room.state] as const, ...game.views.map((view) => [view.sessionId, view.state] as const)]) {
+    const world: World = new Map();
+    for (const { actor, prop, value } of rows("state", "--at", "end", "--peer", peer)) {
+      world.set(String(actor), { ...world.get(String(actor)), [String(prop)]: value });
+    }
+    assert.deepEqual(tree(world), real(state), peer);
+  }
+});
+
+test("a client that overwrites a field is found", async (t) => {
+  const { bob, rows, findings } = await play(t, async (_, __, bob) => {
+    must(bob.state.players.get(bob.sessionId)).hp = 250;
+    await sleep(0);
+  });
+  const actor = rows("actors").find(({ name }) => name === `players.${bob.sessionId}`)?.actor;
+  assert.deepEqual(findings, [["client-write", bob.sessionId, actor]]);
+  const differences = rows("diff", "--at", "end").filter(({ verdict }) => verdict !== "withheld");
+  assert.deepEqual(differences.map((row) => [row.client, row.prop, row.verdict, row.server, row.value]), [[bob.sessionId, "hp", "diverged", 100, 250]]);
+});
+
+test("a write that is never sent, a number too big for its type and a refused message are found", async (t) => {
+  const { findings } = await play(t, async ({ room }, ana) => {
+    room.state.untracked(() => room.state.round++);
+    room.player(ana.sessionId).hp = 300;
+    await assert.rejects(ana.request("buy", -1));
+  });
+  assert.deepEqual(findings.map(([code]) => code).sort(), ["lossy-send", "never-sent", "rpc-rejected"]);
+});
