@@ -238,7 +238,8 @@ func TestRealMatchesThroughTheBinary(t *testing.T) {
 		{"rlcs2", 10664, 324, 88101, 12710752, 9192993},
 		{"gridiron", 11118, 1152, 192276, 18221240, 8761617},
 	} {
-		path := linesToRecording(t, fileText(t, corpusFile(t, match.name)))
+		path := filepath.Join(t.TempDir(), "match.rscope")
+		repscopeProcess(t, "import", "-o", path, corpusFile(t, match.name)).ok(t)
 		report := func(args ...string) []map[string]any {
 			return repscopeProcess(t, append(args, path, "--format", "json")...).ok(t).rows(t)
 		}

@@ -133,7 +133,11 @@ func randomMatch(rng *rand.Rand) string {
 }
 
 func TestEverySumEqualsThePacketsTotal(t *testing.T) {
-	for seed := range uint64(12) {
+	seeds := uint64(12)
+	if testing.Short() {
+		seeds = 2
+	}
+	for seed := range seeds {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		r := fixture.Open(t, randomMatch(rng))
 		for i := range 6 {
