@@ -68,7 +68,9 @@ func disguise(t *testing.T, path string) string {
 			b.WriteString(line)
 		}
 	}
-	return linesToRecording(t, b.String())
+	path = filepath.Join(t.TempDir(), "disguised.rscope")
+	repscopeStdin(t, b.String(), "import", "-o", path, "-").ok(t)
+	return path
 }
 
 func TestEachFaultGivesItsFindingAndNoOther(t *testing.T) {
@@ -147,7 +149,8 @@ func TestHealthyMatchesRaiseNothing(t *testing.T) {
 
 func TestRealMatchesRaiseNothing(t *testing.T) {
 	for _, match := range []string{"rumble", "rlcs2", "gridiron"} {
-		path := linesToRecording(t, fileText(t, corpusFile(t, match)))
+		path := filepath.Join(t.TempDir(), "match.rscope")
+		repscope(t, "import", "-o", path, corpusFile(t, match)).ok(t)
 		if codes, printed := alarmCodes(t, path); codes != nil {
 			t.Errorf("%s: %s", match, printed)
 		}

@@ -21,10 +21,33 @@ func (s Slack) Close(a, b event.Value) bool {
 	if a == b {
 		return true
 	}
-	if !descends(a, b) {
+	if t := a.Type(); t != event.TypeObject && t != event.TypeArray {
 		return s.closeLeaves(a, b)
 	}
+	if s.partAtOnce(a, b) {
+		return false
+	}
+	if !descends(a, b) {
+		return a.Equal(b)
+	}
 	return children(a, b, func(_ step, x, y event.Value) bool { return s.Close(x, y) })
+}
+
+// partAtOnce reports whether two objects differ in their first number, as two
+// positions nearly always do. It spares pairing the rest.
+func (s Slack) partAtOnce(a, b event.Value) bool {
+	for key, x := range a.Members() {
+		for other, y := range b.Members() {
+			return key == other && x.Type() == event.TypeNumber && key != "$actor" && !s.closeLeaves(x, y)
+		}
+		break
+	}
+	return false
+}
+
+// Same is [event.Value.Equal], quicker for objects that differ.
+func Same(a, b event.Value) bool {
+	return a == b || !(Slack{}).partAtOnce(a, b) && a.Equal(b)
 }
 
 func (s Slack) closeLeaves(a, b event.Value) bool {

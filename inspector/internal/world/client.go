@@ -39,7 +39,7 @@ func (w *World) clientWrite(peer *Peer, e *event.Event) {
 	if !whole {
 		t.New = c.Value.With(e.Path, e.Value)
 	}
-	t.Changed = !t.New.Equal(t.Old)
+	t.Changed = !leaf.Same(t.New, t.Old)
 	wasBlind := c.blind
 	t.WasBlind, c.blind = wasBlind, c.blind && !whole
 	if kind == event.KindSample && c.Kind == event.KindSample {

@@ -157,7 +157,7 @@ func (w *World) write(p *Prop, e *event.Event) {
 		v = old.With(e.Path, v)
 	}
 	fresh := len(p.history) == 0 || p.history[len(p.history)-1].Time <= p.Actor.Destroyed.Time && old.IsZero()
-	changed := fresh || !v.Equal(old)
+	changed := fresh || !leaf.Same(v, old)
 	w.touch.Old, w.touch.OldStamp, w.touch.New, w.touch.Changed = old, p.Changed, v, changed
 	p.Sampled = e.Kind == event.KindSample && (p.Sampled || changed)
 	if !changed && p.Known {
