@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -204,7 +205,14 @@ func TestSeekingAgreesWithReplayingEverything(t *testing.T) {
 					}
 				}
 			}
+			narrow, err := seeker.At(t.Context(), tick, Scope{Client: "bo", Actor: "3"})
+			if err != nil || len(narrow) != len(slices.DeleteFunc(slices.Clone(want), func(r Row) bool { return r.Client != "bo" || r.Actor != "3" })) {
+				t.Fatalf("seed %d, tick %d: %+v, %v", seed, tick, narrow, err)
+			}
 			for _, row := range want {
+				if i := slices.IndexFunc(narrow, func(r Row) bool { return r.Client == row.Client && r.Actor == row.Actor && r.Prop == row.Prop }); i >= 0 && narrow[i].Verdict != row.Verdict {
+					t.Errorf("seed %d, tick %d, narrowed:\n got %+v\nwant %+v", seed, tick, narrow[i], row)
+				}
 				covered := false
 				for _, s := range index.Spans {
 					covered = covered || s.Client == row.Client && s.Actor == row.Actor && (s.Prop == row.Prop || s.Prop == "" && row.Server.IsZero()) && s.From <= tick && tick <= s.To

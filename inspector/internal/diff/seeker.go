@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/inspector/internal/world"
 	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
@@ -100,10 +101,10 @@ func (s *Seeker) seedBefore(t time.Duration) event.Opt[int64] {
 func sorted(rows []Row) []Row {
 	slices.SortFunc(rows, func(a, b Row) int {
 		if a.Client != b.Client {
-			return world.CompareIDs(a.Client, b.Client)
+			return locate.CompareIDs(a.Client, b.Client)
 		}
 		if a.Actor != b.Actor {
-			return world.CompareIDs(a.Actor, b.Actor)
+			return locate.CompareIDs(a.Actor, b.Actor)
 		}
 		return cmp.Compare(a.Prop, b.Prop)
 	})

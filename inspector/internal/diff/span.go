@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/inspector/internal/world"
 	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
@@ -71,7 +72,7 @@ func (c *Collector) take() []Span {
 	}
 	c.spans = nil
 	slices.SortFunc(spans, func(a, b Span) int {
-		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Client, b.Client), world.CompareIDs(a.Actor, b.Actor),
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Client, b.Client), locate.CompareIDs(a.Actor, b.Actor),
 			cmp.Compare(a.Prop, b.Prop), cmp.Compare(a.To, b.To))
 	})
 	return spans
@@ -95,34 +96,17 @@ func Ticks(r *replay.Reader, s *world.Span) (from, to int64) {
 	last := r.Info().LastTick
 	from = s.Since.Tick
 	if s.Overdue() {
-		from = min(tickAfter(r, s.From), last)
+		from = min(tickAt(r, s.From), last-1) + 1
 	}
-	to = min(tickAfter(r, s.To)-1, last)
+	to = tickAt(r, s.To)
 	if !s.Ongoing {
 		to = min(to, s.Closed) - 1
 	}
 	return from, max(from, to)
 }
 
-// tickAfter returns the first tick that starts after t, skipped ticks included.
-func tickAfter(r *replay.Reader, t time.Duration) int64 {
-	low, high := r.TickAt(t), r.Info().LastTick
-	if r.TimeOf(low) > t {
-		return low
-	}
-	if r.TimeOf(high) <= t {
-		return max(high, high+1)
-	}
-	for step := uint64(1); uint64(high)-uint64(low) > 1; step *= 2 {
-		if middle := low + int64(min(step, (uint64(high)-uint64(low))/2)); r.TimeOf(middle) > t {
-			high = middle
-		} else {
-			low = middle
-		}
-		step = min(step, 1<<61)
-	}
-	return high
-}
+// tickAt is [locate.TickAt] without its allowance for rounding.
+func tickAt(r *replay.Reader, t time.Duration) int64 { return locate.TickAt(r, t-time.Microsecond) }
 
 // Kinds returns the kinds of event that a verdict can depend on.
 func Kinds() []event.Kind {

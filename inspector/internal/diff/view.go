@@ -22,9 +22,9 @@ type view struct {
 
 	w        *world.World
 	rows     []Row
-	opinions []world.Opinion // by row
-	anchors  []time.Duration // by row: when the client last heard of the property
-	strays   map[string]time.Duration
+	opinions []world.Opinion          // by row
+	anchors  []time.Duration          // by row: when the client last heard of the property
+	strays   map[string]time.Duration // possible ghosts from before the seed, with their arrivals
 }
 
 func (v *view) read(ctx context.Context) error {
@@ -37,7 +37,7 @@ func (v *view) read(ctx context.Context) error {
 		q.Actors = append(slices.Collect(maps.Keys(v.actors)), "")
 	}
 	if v.seed.OK {
-		seed := world.Seed{Tick: v.seed.V, Ledger: &v.ledger, Habits: habits}
+		seed := world.Seed{Tick: v.seed.V, Ledger: &v.ledger, Habits: habits, Client: v.client}
 		if v.actors != nil {
 			seed.Values = func(actor string) bool { return v.actors[actor] }
 		}
@@ -45,7 +45,9 @@ func (v *view) read(ctx context.Context) error {
 		if v.w, err = world.Resume(ctx, v.r, seed); err != nil {
 			return err
 		}
-		q.From = event.Some(v.seed.V + 1)
+		if q.From = event.Some(v.seed.V + 1); v.client != "" && !v.w.SharesAuthority() {
+			q.Peers = []string{event.Server, v.client}
+		}
 	} else {
 		v.w = world.New(v.r)
 		v.w.Recall(habits)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/inspector/internal/table"
 	"github.com/repscope/repscope/inspector/internal/text"
 	"github.com/repscope/repscope/inspector/internal/world"
@@ -240,7 +241,7 @@ func (ts tallies) fold() []Finding {
 		return p.Index
 	}
 	slices.SortFunc(all, func(a, b *tally) int {
-		return cmp.Or(cmp.Compare(a.at.Time, b.at.Time), cmp.Compare(a.at.Tick, b.at.Tick), world.CompareIDs(a.actor, b.actor),
+		return cmp.Or(cmp.Compare(a.at.Time, b.at.Time), cmp.Compare(a.at.Tick, b.at.Tick), locate.CompareIDs(a.actor, b.actor),
 			cmp.Compare(a.decl.Order(), b.decl.Order()), cmp.Compare(index(a.client), index(b.client)),
 			cmp.Compare(a.code, b.code), cmp.Compare(a.scope, b.scope), cmp.Compare(a.proof.Need, b.proof.Need))
 	})
@@ -307,7 +308,7 @@ func (t *tally) finding() Finding {
 	for _, p := range t.clients {
 		f.Clients = append(f.Clients, p.ID)
 	}
-	slices.SortFunc(f.Clients, world.CompareIDs)
+	slices.SortFunc(f.Clients, locate.CompareIDs)
 	if len(t.items) > 0 {
 		f.Message += " It also affects " + text.List(t.items, 4) + "."
 	}

@@ -157,7 +157,12 @@ func (s *story) onServer(e *event.Event) {
 			s.add(e, s.version, "held from %s: %s", recipients(e.To), e.Reason).hold = &key
 		}
 	case event.KindRelease:
-		if reason := s.endHolds(func(h [3]string) bool { return h[0] == e.To && h[1] == e.Prop && (e.Reason == "" || e.Reason == h[2]) }); reason != "" {
+		released := func(h [3]string) bool { return h[0] == e.To && h[1] == e.Prop && (e.Reason == "" || e.Reason == h[2]) }
+		// A hold that kept nothing from the client is no part of the story.
+		if s.version > 0 && s.applied == s.version {
+			s.links = slices.DeleteFunc(s.links, func(l link) bool { return l.hold != nil && released(*l.hold) })
+		}
+		if reason := s.endHolds(released); reason != "" {
 			s.add(e, s.version, "released to %s: no longer %s", recipients(e.To), reason)
 		}
 	case event.KindPacket:

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/replay/event"
 )
 
@@ -134,31 +134,9 @@ func (a *Actor) eachCell(p *Peer, visit func(*Cell)) {
 // Actor returns the actor with this id, or nil.
 func (w *World) Actor(id string) *Actor { return w.actors[id] }
 
-// Actors returns every actor, in the order of [CompareIDs].
+// Actors returns every actor, in the order of [locate.CompareIDs].
 func (w *World) Actors() []*Actor {
-	return slices.SortedFunc(maps.Values(w.actors), func(a, b *Actor) int { return CompareIDs(a.ID, b.ID) })
-}
-
-// CompareIDs orders integers by value, and before other ids.
-func CompareIDs(a, b string) int {
-	number := func(id string) (uint64, bool) {
-		if id == "" || id[0] < '0' || id[0] > '9' {
-			return 0, false
-		}
-		n, err := strconv.ParseUint(id, 10, 64)
-		return n, err == nil
-	}
-	m, okA := number(a)
-	n, okB := number(b)
-	switch {
-	case okA && !okB:
-		return -1
-	case okB && !okA:
-		return 1
-	case okA && m != n:
-		return cmp.Compare(m, n)
-	}
-	return cmp.Compare(a, b)
+	return slices.SortedFunc(maps.Values(w.actors), func(a, b *Actor) int { return locate.CompareIDs(a.ID, b.ID) })
 }
 
 func (w *World) find(id string) *Actor {

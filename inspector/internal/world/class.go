@@ -1,6 +1,7 @@
 package world
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/repscope/repscope/inspector/internal/leaf"
@@ -76,6 +77,11 @@ func (d *Decl) Ran(p *Peer) { d.learn(p, Execs) }
 
 // OwnerWrites reports whether the owning client has authority over the property.
 func (d *Decl) OwnerWrites() bool { return d.authority == "owner" || d.authority == "" && d.Relayed }
+
+// SharesAuthority reports whether one client's verdicts may depend on another's writes.
+func (w *World) SharesAuthority() bool {
+	return w.Server.Reports(event.KindApply) || slices.ContainsFunc(w.decls, (*Decl).OwnerWrites)
+}
 
 // StatesAuthority reports whether the game declared who may write the property.
 func (d *Decl) StatesAuthority() bool { return d.authority != "" }

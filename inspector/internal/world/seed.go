@@ -17,8 +17,9 @@ type Seed struct {
 	Habits *Habits
 	// Values says whether an actor's properties are wanted; nil for all actors.
 	Values func(actor string) bool
-	// Client says whether a client's copies are wanted; nil for all clients.
-	Client func(id string) bool
+	// Client, if set, is the only client whose copies are wanted. Others are
+	// restored too if [World.SharesAuthority].
+	Client string
 }
 
 // Resume returns the world after seed.Tick, built from the peers' states there.
@@ -49,7 +50,7 @@ func Resume(ctx context.Context, r *replay.Reader, seed Seed) (*World, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if p.End != Never && (seed.Client == nil || seed.Client(p.ID)) {
+		if p.End != Never && (seed.Client == "" || seed.Client == p.ID || w.SharesAuthority()) {
 			if err := s.client(p); err != nil {
 				return nil, err
 			}
