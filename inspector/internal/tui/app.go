@@ -168,7 +168,7 @@ func Run(ctx context.Context, d screen.Display, r *replay.Reader, o Options) err
 		case now := <-follow.when(!a.info.Complete && (o.Follow || a.watching) && !a.refreshing):
 			follow.beat(now)
 			a.refresh()
-		case now := <-progress.when(a.exam.underway()):
+		case now := <-progress.when(a.exam.underway() || a.work.busy(slow)):
 			progress.beat(now)
 		case in, open := <-d.Inputs():
 			if !open {

@@ -181,7 +181,9 @@ func (v *bandwidthView) draw(c screen.Canvas) {
 	key.where = v.filter.handOver(columnsOf(traffic.ItemColumns(), traffic.Columns(key.by)), "class", "actor", "prop", "rpc", "kind", "client")
 	v.drawChart(top, key.trafficKey)
 	answered := v.totals.ask(&v.work, slow, key, func(ctx context.Context) (*traffic.Totals, error) {
-		return traffic.Total(ctx, v.reader, key.query(v.app), key.by)
+		q := key.query(v.app)
+		q.Span.Progress = v.totals.reached
+		return traffic.Total(ctx, v.reader, q, key.by)
 	})
 	title := []string{"By " + string(key.by)}
 	if len(v.drill) > 0 {
@@ -199,7 +201,7 @@ func (v *bandwidthView) draw(c screen.Canvas) {
 		note = text.Bits(float64(totals.Bits)) + " in " + text.Plural(totals.Packets, "packet") + " · " + note
 	}
 	bottom = widget.Pane(bottom, strings.Join(title, " › "), note, true)
-	if v.rows = nil; !waiting(bottom, answered, v.totals.err) {
+	if v.rows = nil; !v.totals.waiting(bottom, answered) {
 		v.rows = v.totals.value.Rows
 		v.drawTotals(bottom, key.by, v.totals.value.Notes)
 	}

@@ -144,7 +144,7 @@ func (v *callsView) draw(c screen.Canvas) {
 		note += " · M unmutes " + text.Plural(int64(n), "RPC")
 	}
 	if v.shown = nil; !answered || v.near.err != nil {
-		waiting(widget.Pane(c, "Calls", note, true), answered, v.near.err)
+		v.near.waiting(widget.Pane(c, "Calls", note, true), answered)
 		return
 	}
 	if v.shown = v.near.value; len(v.shown) == 0 {

@@ -52,7 +52,7 @@ func readPlot(ctx context.Context, r *replay.Reader, q traffic.Query, columns in
 		to := interval(x + 1)
 		var column plotColumn
 		for _, point := range chart.Total[from:max(to, from+1)] {
-			lost, saturated := column.Lost+point.Lost, column.Saturated || point.Saturated
+			lost, saturated := max(column.Lost, point.Lost), column.Saturated || point.Saturated
 			if point.Bits >= column.Bits {
 				column = plotColumn{point, chart.Rate(point)}
 			}
@@ -71,14 +71,16 @@ func (v *bandwidthView) drawChart(c screen.Canvas, of trafficKey) {
 		key.scope = scope{v.axis.Span, true}
 	}
 	answered := v.chart.ask(&v.work, slow, key, func(ctx context.Context) (plot, error) {
-		return readPlot(ctx, v.reader, key.query(v.app), key.columns)
+		q := key.query(v.app)
+		q.Span.Progress = v.chart.reached
+		return readPlot(ctx, v.reader, q, key.columns)
 	})
 	p, note := v.chart.value, "reading…"
 	if answered && v.chart.err == nil {
 		note = p.describe(v.tick)
 	}
 	c = widget.Pane(c, routeTitle(of.direction, of.client), note, false)
-	if waiting(c, answered || len(p.columns) > 0, v.chart.err) {
+	if v.chart.waiting(c, answered || len(p.columns) > 0) {
 		return
 	}
 	c, ruler := c.Bottom(1)

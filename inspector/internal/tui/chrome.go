@@ -152,7 +152,7 @@ func (a *app) drawFooter(c screen.Canvas) {
 	case a.search != nil:
 		c.Line(0, 0, "Searching… Esc stops.", screen.Faint)
 	case a.exam.then != nil:
-		c.Line(0, 0, a.exam.progress(), screen.Faint)
+		c.Line(0, 0, a.exam.progress(examining), screen.Faint)
 	case a.dialog != nil:
 		a.dialog.keys().Footer(c, a.pinnedKeys())
 	default:
@@ -205,14 +205,4 @@ func sheet(c screen.Canvas, title string, lines int) screen.Canvas {
 	c.OnClick(func() {})
 	_, c = widget.Pane(c, title, "", true).Left(1)
 	return c
-}
-
-// waiting says so in c and reports true, unless a query has its answer.
-func waiting(c screen.Canvas, answered bool, err error) bool {
-	if !answered {
-		widget.Notice(c, "Reading…")
-	} else if err != nil {
-		widget.Notice(c, err.Error())
-	}
-	return !answered || err != nil
 }

@@ -2,10 +2,8 @@ package tui
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sort"
-	"sync/atomic"
 
 	"github.com/repscope/repscope/inspector/internal/diff"
 	"github.com/repscope/repscope/inspector/internal/doctor"
@@ -20,8 +18,7 @@ const cheapToExamine = 2_000_000
 // findings and the spans of stale and diverged values.
 type examination struct {
 	query[struct{}, *doctor.Report]
-	percent atomic.Int32
-	then    func() // waits for the first report
+	then func() // waits for the first report
 }
 
 func (e *examination) started() bool { return e.have || e.job != nil }
@@ -29,9 +26,7 @@ func (e *examination) started() bool { return e.have || e.job != nil }
 // underway reports whether the first report is still to come.
 func (e *examination) underway() bool { return !e.have && e.job != nil }
 
-func (e *examination) progress() string {
-	return fmt.Sprintf("Examining the match… %d%%", e.percent.Load())
-}
+const examining = "Examining the match"
 
 func (e *examination) findings() []doctor.Finding {
 	if e.value == nil {
@@ -61,9 +56,7 @@ func (e *examination) alarmed(client string, tick int64) map[string]bool {
 
 func (a *app) examine() {
 	a.exam.ask(&a.work, background, struct{}{}, func(ctx context.Context) (*doctor.Report, error) {
-		report, err := doctor.Examine(ctx, a.reader, doctor.Options{Spans: true, Progress: func(share float64) {
-			a.exam.percent.Store(int32(max(min(share, 1), 0) * 100))
-		}})
+		report, err := doctor.Examine(ctx, a.reader, doctor.Options{Spans: true, Progress: a.exam.reached})
 		if err == nil {
 			a.seeker.Use(report.Index)
 		}

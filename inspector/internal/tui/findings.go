@@ -107,7 +107,7 @@ func (v *findingsView) open() {
 
 func (v *findingsView) draw(c screen.Canvas) {
 	if v.examine(); !v.exam.have {
-		widget.Notice(widget.Pane(c, "Findings", "", true), v.exam.progress())
+		widget.Notice(widget.Pane(c, "Findings", "", true), v.exam.progress(examining))
 		return
 	}
 	if v.exam.err != nil {

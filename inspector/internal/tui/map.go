@@ -60,7 +60,7 @@ func (v *mapView) zoom(direction int) { v.camera.Zoom(math.Pow(1.5, float64(dire
 func (v *mapView) draw(c screen.Canvas) {
 	declared := v.uses.ask(&v.work, slow, struct{}{}, func(ctx context.Context) (topdown.Uses, error) { return readUses(ctx, v.reader) })
 	if !declared || v.uses.err != nil {
-		waiting(widget.Pane(c, "Map", "", true), declared, v.uses.err)
+		v.uses.waiting(widget.Pane(c, "Map", "", true), declared)
 		return
 	}
 	scene := v.scene()

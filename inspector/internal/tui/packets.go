@@ -67,7 +67,7 @@ func (v *packetsView) draw(c screen.Canvas) {
 	top, bottom := c.Top(max(c.H*8/21, min(c.H, 3)))
 	all, held := v.near.value, v.near.key
 	if v.nodes = nil; held.client != key.client || held.direction != key.direction || !held.scope.Has(v.tick) || len(all) == 0 {
-		if c = widget.Pane(c, routeTitle(key.direction, key.client), "", true); !waiting(c, v.near.have && held == key, v.near.err) {
+		if c = widget.Pane(c, routeTitle(key.direction, key.client), "", true); !v.near.waiting(c, v.near.have && held == key) {
 			widget.Notice(c, fmt.Sprintf("No packet events within %d s of the playhead.", packetPage))
 		}
 		return
@@ -91,7 +91,7 @@ func (v *packetsView) draw(c screen.Canvas) {
 	}
 	bottom = widget.Pane(bottom, title, facts, true)
 	answered := v.tree.ask(&v.work, quick, p, func(ctx context.Context) ([]*traffic.Node, error) { return traffic.Tree(ctx, v.reader, p) })
-	if !waiting(bottom, answered, v.tree.err) {
+	if !v.tree.waiting(bottom, answered) {
 		v.drawTree(bottom, p)
 	}
 }

@@ -26,10 +26,10 @@ type propertyRow struct {
 }
 
 func (r propertyRow) label(width int) string {
-	switch {
-	case r.key.Kind == lane.Call:
+	switch r.key.Kind {
+	case lane.Call:
 		return " " + widget.FitName(widget.Short(r.key.Name), width-3) + "()"
-	case r.key.Kind == lane.Marks:
+	case lane.Marks:
 		return " (marks)"
 	}
 	fold, name := " ", widget.Short(r.key.Name)

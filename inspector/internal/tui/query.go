@@ -4,7 +4,11 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"sync/atomic"
 	"time"
+
+	"github.com/repscope/repscope/inspector/internal/tui/screen"
+	"github.com/repscope/repscope/inspector/internal/tui/widget"
 )
 
 // workers runs queries away from the goroutine that owns the inspector's
@@ -96,6 +100,29 @@ type query[K comparable, V any] struct {
 	ended     time.Time
 	took      time.Duration
 	abandoned bool
+
+	percent atomic.Int32 // of the job under way, if it tells
+}
+
+// reached is for a load to tell the share of its work that is done.
+func (q *query[K, V]) reached(share float64) { q.percent.Store(int32(max(min(share, 1), 0) * 100)) }
+
+// progress says how far a load has got, after what it is doing.
+func (q *query[K, V]) progress(doing string) string {
+	if n := q.percent.Load(); n > 0 {
+		return fmt.Sprintf("%s… %d%%", doing, n)
+	}
+	return doing + "…"
+}
+
+// waiting says so in c and reports true, unless q has a good answer.
+func (q *query[K, V]) waiting(c screen.Canvas, answered bool) bool {
+	if !answered {
+		widget.Notice(c, q.progress("Reading"))
+	} else if q.err != nil {
+		widget.Notice(c, q.err.Error())
+	}
+	return !answered || q.err != nil
 }
 
 // keyRepeat is longer than the gap between a held key's repeats.
@@ -122,6 +149,7 @@ func (q *query[K, V]) ask(w *workers, p pace, key K, load func(context.Context) 
 			rest = min(q.took, keyRepeat) - since
 		}
 		q.asking = key
+		q.percent.Store(0)
 		q.job = w.start(p, func(ctx context.Context) func() {
 			if rest > 0 {
 				select {

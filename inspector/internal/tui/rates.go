@@ -150,12 +150,14 @@ func (v *ratesView) draw(c screen.Canvas) {
 		key.where = v.filter.handOver(columnsOf(rates.SubjectColumns(), rates.Columns(key.by)))
 	}
 	answered := v.measured.ask(&v.work, slow, key, func(ctx context.Context) (*rates.Rates, error) {
-		return rates.Measure(ctx, v.reader, rates.Query{Span: key.scope.in(v.reader), Client: key.client, Class: key.class, Actor: key.actor, Where: key.where}, key.by)
+		span := key.scope.in(v.reader)
+		span.Progress = v.measured.reached
+		return rates.Measure(ctx, v.reader, rates.Query{Span: span, Client: key.client, Class: key.class, Actor: key.actor, Where: key.where}, key.by)
 	})
 	note := "times a second · " + cmp.Or(key.client, "all clients")
 	if !answered || v.measured.err != nil {
 		v.rows, v.made = nil, ratesOrder{}
-		waiting(widget.Pane(c, title, note, true), answered, v.measured.err)
+		v.measured.waiting(widget.Pane(c, title, note, true), answered)
 		return
 	}
 	if v.arrange(); len(v.rows) == 0 {
