@@ -97,6 +97,7 @@ func WritePackets(ctx context.Context, w io.Writer, r *replay.Reader, o PacketsO
 	if err != nil {
 		return err
 	}
+	rows.CountFrom(r.Info().Start)
 	return rows.stream(traffic.Packets(ctx, r, q))
 }
 

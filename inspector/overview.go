@@ -139,6 +139,7 @@ func WriteTimeline(ctx context.Context, w io.Writer, r *replay.Reader, o Timelin
 	if err = cmp.Or(err, locate.Peer(r, o.Peer)); err != nil {
 		return err
 	}
+	rows.CountFrom(r.Info().Start)
 	err = rows.stream(overview.Timeline(ctx, r, q))
 	if err == nil && rows.Rows() == 0 && o.Prop != "" {
 		o.note("actor %s has no events for a property %q here; leave out --prop to see what it has", o.Actor, o.Prop)

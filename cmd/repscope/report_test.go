@@ -111,6 +111,13 @@ func TestReportRows(t *testing.T) {
 	}
 }
 
+func TestTablesShowTimeFromTheFirstTick(t *testing.T) {
+	path := linesToRecording(t, `{"ev":"tick","tick":0,"t":1700000000}
+{"ev":"set","tick":45,"actor":1,"prop":"p","value":1}`)
+	wantContains(t, repscope(t, "timeline", path, "--actor", "1", "--from", "1.500s").ok(t).stdout, " 1.500s ")
+	wantContains(t, repscope(t, "timeline", path, "--actor", "1", "--format", "csv").ok(t).stdout, ",1700000001.5,")
+}
+
 func TestLivesOfOneID(t *testing.T) {
 	path := linesToRecording(t, `{"ev":"spawn","tick":1,"actor":7,"class":"Rocket"}
 {"ev":"spawn","peer":"ana","tick":1,"actor":7}

@@ -91,9 +91,10 @@ func InfoColumns() []table.Column[replay.Info] {
 func describeLevel(info replay.Info) string {
 	n := level(info)
 	description := fmt.Sprintf("%d of 4", n)
+	joint := ", with some events of level "
 	for _, l := range levels(info)[n:] {
 		if l.present {
-			description += fmt.Sprintf(", and events of level %d", l.number)
+			description, joint = description+fmt.Sprint(joint, l.number), " and "
 		}
 	}
 	return description

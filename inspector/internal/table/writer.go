@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 )
 
 // Format is a way of writing rows.
@@ -61,6 +62,23 @@ func NewWriter[R any](w io.Writer, style Style, columns []Column[R]) *Writer[R] 
 		}
 	}
 	return t
+}
+
+// CountFrom makes the aligned table show column "t" as the time since origin,
+// which can be typed back as a position. Call it before the first row.
+func (t *Writer[R]) CountFrom(origin time.Duration) {
+	for i, c := range t.columns {
+		if t.grid == nil || c.Name != "t" {
+			continue
+		}
+		t.grid.columns[i].title = "time"
+		t.columns[i].Display = func(row R) string {
+			if seconds, ok := c.Cell(row).(float64); ok {
+				return Time.Format(seconds-InSeconds(origin)) + "s"
+			}
+			return Unknown
+		}
+	}
 }
 
 // Write adds a row.
