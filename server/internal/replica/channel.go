@@ -127,7 +127,7 @@ func (ch *channel) allowed(s standing, first bool) mask {
 func (ch *channel) prepare() bool {
 	a, conn := ch.actor, ch.connection
 	urgent := ch.state == unsent && (ch.tried || len(ch.stream.queue) > 0 || a.connection == conn)
-	if ch.closing || ch.state == opening || !(ch.due || urgent) {
+	if ch.closing || ch.state == opening || (!ch.due && !urgent) {
 		ch.due = false
 		return false
 	}

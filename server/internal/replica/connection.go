@@ -26,9 +26,28 @@ type Connection struct {
 	fresh      bool // no actor's relevancy is known yet
 	closed     bool
 	reason     Reason
-	allowance  float64 // calls that it may still make
+	calls      allowance
+	packets    allowance
 	waiting    int
 	reportAt   time.Duration
+}
+
+// allowance is how many more of something a client may send: at most a second's worth, and below zero a debt.
+type allowance float64
+
+// floodDebt is the seconds' worth of debt at which a client is disconnected, since even refusing it fills the recording.
+const floodDebt = 4
+
+func (a *allowance) refill(rate, seconds float64) {
+	*a = allowance(min(float64(*a)+rate*seconds, rate))
+}
+
+// spend reports whether there was one to spend.
+func (c *Connection) spend(a *allowance) bool {
+	if *a--; float64(*a) < -floodDebt*c.world.server.callRate() {
+		c.close(Flood)
+	}
+	return *a >= 0
 }
 
 // view is what one connection has to do with one actor, for as long as both last.
@@ -56,12 +75,14 @@ func (a *Actor) Connected() bool { return a.connection != nil && !a.connection.c
 func (c *Connection) receive() {
 	s := c.world.server
 	c.credit = min(c.credit, 0) + s.settings.Budget*s.Delta
-	c.allowance = min(c.allowance+s.callRate()*s.Delta, s.callRate())
+	c.calls.refill(s.callRate(), s.Delta)
+	c.packets.refill(s.callRate(), s.Delta)
 	c.reportHandshake()
 	for !c.closed {
 		if _, ok := c.next(); !ok {
 			break
 		}
+		c.spend(&c.packets)
 		for i := range c.received.items {
 			c.take(&c.received.items[i])
 		}
@@ -100,12 +121,11 @@ func (c *Connection) run(it *item) {
 		return
 	}
 	w, a := c.world, c.world.Find(it.actor)
-	if c.allowance < 1 {
+	if !c.spend(&c.calls) {
 		c.session.Drops.Throttled++
 		w.dropped(it.actor, it.call, "throttled", "", c.ID)
 		return
 	}
-	c.allowance--
 	switch valid := it.call.rpc.valid; {
 	case a == nil || a.Class != it.class:
 		w.dropped(it.actor, it.call, "no-actor", "", c.ID)

@@ -36,11 +36,12 @@ const (
 	Overflow
 	Shutdown
 	Replaced
+	Flood
 	reasons
 )
 
 func (r Reason) String() string {
-	return [...]string{"quit", "timeout", "validation", "reliable-overflow", "shutdown", "replaced"}[r]
+	return [...]string{"quit", "timeout", "validation", "reliable-overflow", "shutdown", "replaced", "flood"}[r]
 }
 
 type item struct {

@@ -242,6 +242,21 @@ func TestCallRateIsCapped(t *testing.T) {
 	want(t, "counted", r.gate.Drops, link.Drops{Throttled: 70})
 }
 
+func TestFloodDisconnects(t *testing.T) {
+	for name, flood := range map[string]func(*peer){
+		"calls":   func(p *peer) { p.movement.move.Call(p.Find(p.pawnActor.id)) },
+		"packets": func(p *peer) { p.client.end.flush() },
+	} {
+		r := newRig(t, setup{clients: 1})
+		r.on(r.peers[0], func() {
+			for range 3000 {
+				flood(r.peers[0])
+			}
+		})
+		want(t, name, r.count(event.Event{Kind: event.KindLeave, Reason: "flood"}), 1)
+	}
+}
+
 func TestSilenceTimesOut(t *testing.T) {
 	r := newRig(t, setup{clients: 1})
 	p := r.peers[0]

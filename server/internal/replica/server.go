@@ -106,7 +106,7 @@ func (s *Server) admit(session *link.Session) {
 	s.slots[slot] = true
 	id := ClientID(session.Client)
 	c := &Connection{ID: id, Number: session.Client, Name: session.Name, slot: slot, fresh: true,
-		endpoint: endpoint{world: &s.World, session: session, remote: id}, allowance: s.callRate()}
+		endpoint: endpoint{world: &s.World, session: session, remote: id}, calls: allowance(s.callRate())}
 	s.connections = append(s.connections, c)
 	e := s.event(event.KindJoin, "")
 	e.Client, e.Name = id, c.Name
