@@ -206,12 +206,15 @@ func (r *Reader) brokenObject(e *Event, err error) error {
 		return fmt.Errorf("%w (at byte %d of the event)", err, syntax.pos+1)
 	case syntax == nil && len(text) > maxLine:
 		return errLongLine
+	case syntax != nil && len(opening) > 0:
+		line := r.eventLine + bytes.Count(text[:syntax.pos], []byte{'\n'})
+		return fmt.Errorf("the line ends before its object does, and line %d does not go on with it: %w", line, err)
 	case ended && len(opening) > 0 && (len(bytes.TrimSpace(later)) == 0 || kindKey(later) >= 0):
 		return errors.New("invalid JSON: the line ends before its object does")
 	case syntax != nil:
 		// Pretty-printed: go to the mistake, so its lines are not read as events.
 		r.in.advance(syntax.pos)
-		r.eventLine = r.in.line
+		r.eventLine, r.abandoned = r.in.line, !bytes.HasPrefix(r.in.rest(), []byte{'{'})
 		return err
 	}
 	r.in.advance(len(text))
