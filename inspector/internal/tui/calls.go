@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -111,7 +112,7 @@ func (v *callsView) next(direction int) {
 		return
 	}
 	key, within := v.question(), v.span()
-	edge := key.span.To
+	edge := min(key.span.To, within.To)
 	if direction < 0 {
 		edge = key.span.From
 	}
@@ -128,6 +129,9 @@ func (v *callsView) next(direction int) {
 
 func (v *callsView) question() callsKey {
 	page, within := v.page(callPage), v.span()
+	if !v.ranged && page.To == v.match.To {
+		page.To, within.To = math.MaxInt64, math.MaxInt64 // so that a live match does not change the question
+	}
 	return callsKey{widget.Span{From: within.Clamp(page.From), To: within.Clamp(page.To)}, v.filter.source, v.muted}
 }
 
@@ -139,7 +143,7 @@ func (v *callsView) draw(c screen.Canvas) {
 	key := v.question()
 	v.sieve.matcher(&v.filter) // for its complaints
 	answered := v.near.ask(&v.work, slow, key, func(ctx context.Context) ([]*calls.Call, error) { return v.read(ctx, key) })
-	note := fmt.Sprintf("ticks %d–%d", key.span.From, key.span.To)
+	note := fmt.Sprintf("ticks %d–%d", key.span.From, min(key.span.To, v.match.To))
 	if n := strings.Count(v.muted, "\x00"); n > 0 {
 		note += " · M unmutes " + text.Plural(int64(n), "RPC")
 	}

@@ -113,7 +113,7 @@ func (v *diffView) draw(c screen.Canvas) {
 
 // alarmed returns the actors that have an alarm on the chosen client.
 func (v *diffView) alarmed() map[string]bool {
-	if v.exam.value != nil {
+	if v.exam.value != nil && (v.exam.edition == v.work.edition || v.exam.job != nil) {
 		return v.exam.alarmed(v.client, v.tick)
 	}
 	// This reads every actor, so it waits until the playhead rests.

@@ -66,7 +66,7 @@ func (v *packetsView) draw(c screen.Canvas) {
 	})
 	top, bottom := c.Top(max(c.H*8/21, min(c.H, 3)))
 	all, held := v.near.value, v.near.key
-	if v.nodes = nil; held.client != key.client || held.direction != key.direction || !held.scope.Has(v.tick) || len(all) == 0 {
+	if v.nodes = nil; held.client != key.client || held.direction != key.direction || !held.scope.Has(v.tick) && !v.following || len(all) == 0 {
 		if c = widget.Pane(c, routeTitle(key.direction, key.client), "", true); !v.near.waiting(c, v.near.have && held == key) {
 			widget.Notice(c, fmt.Sprintf("No packet events within %d s of the playhead.", packetPage))
 		}

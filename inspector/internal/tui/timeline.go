@@ -174,7 +174,7 @@ func (v *actorsView) drawTimeline(c screen.Canvas, axis widget.Axis, labels int,
 			body.Line(labels+axis.Columns+2, y, scale.String(), screen.Faint)
 		default:
 			cells, style = mirror, screen.Client
-			label.Right(0, "on "+l.peer, style)
+			label.Right(0, "on "+widget.FitName(l.peer, max(labels-7, 3)), style)
 		}
 		if row.key.Kind != lane.Property {
 			lane.DrawEvents(chart, cells, style)

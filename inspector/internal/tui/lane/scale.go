@@ -131,8 +131,8 @@ func DrawEvents(c screen.Canvas, l Lane, style screen.Style) {
 			n := min(cell.Events, 10)
 			c.Put(x, 0, "0123456789#"[n:n+1], style|screen.Bold)
 		}
-		if label, ok := cell.Value.Text(); ok && next-x > 4 {
-			c.Sub(x+1, 0, next-x-1, 1).Line(0, 0, label, style)
+		if label, ok := cell.Value.Text(); ok && next-x > 5 {
+			c.Sub(x+1, 0, next-x-1, 1).Line(0, 0, " "+label+" ", style)
 		}
 		next = x
 	}

@@ -101,7 +101,7 @@ func Pane(c screen.Canvas, title, note string, focused bool) screen.Canvas {
 		style = screen.Accent
 	}
 	end := rule.Text(1, 0, " "+screen.Fit(title, c.W-4)+" ", style)
-	room := c.W - end - 3
+	room := c.W - end - 4
 	for screen.Width(note) > room && strings.Contains(note, " · ") {
 		note = note[:strings.LastIndex(note, " · ")]
 	}
