@@ -196,7 +196,10 @@ func (c *connection) record() error {
 
 func (c *connection) attach() {
 	r := c.listener.recorder
-	c.stream = &merge.Stream{Refused: c.refused, Queue: queue.New(queue.Config{Limit: senderEvents, Wait: true, Wake: r.wake})}
+	c.stream = &merge.Stream{
+		Queue:   queue.New(queue.Config{Limit: senderEvents, Wait: true, Wake: r.wake}),
+		Refused: c.refused, Untrusted: c.listener.options.Authorize != nil,
+	}
 	r.live.Add(c.stream)
 }
 

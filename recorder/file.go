@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/repscope/repscope/recorder/internal/feed"
@@ -84,6 +83,7 @@ func (r *Recorder) writeFile(w fileWriter) error {
 			if err := w.Flush(); err != nil {
 				return err
 			}
+			r.live.Flushed()
 		}
 		select {
 		case <-r.wake:
@@ -94,11 +94,10 @@ func (r *Recorder) writeFile(w fileWriter) error {
 	}
 }
 
-// correct replaces the closed recording if a client's first lines had to be
-// stored before its clock was known, and the guess proved wrong.
+// correct replaces the closed recording if a client's lines had to be stored
+// before their place was known, and the guess proved wrong.
 func (r *Recorder) correct(path string) {
-	clients := r.live.Misplaced()
-	if len(clients) == 0 {
+	if !r.live.NeedsCorrection() {
 		return
 	}
 	draft := fmt.Sprintf("%s.%d.part", path, os.Getpid())
@@ -108,7 +107,7 @@ func (r *Recorder) correct(path string) {
 	}
 	if err != nil {
 		_ = os.Remove(draft) // it may not have been made
-		r.warnings.warn(fmt.Errorf("the clock of %s stays unaligned: %w", strings.Join(clients, ", "), err))
+		r.warnings.warn(fmt.Errorf("some clients' lines stay where they were first placed: %w", err))
 	}
 }
 

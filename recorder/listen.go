@@ -182,24 +182,24 @@ func (l *listener) identify(c *connection, peer string) {
 }
 
 // awaitTurn holds c while an older connection that may be the same peer's has
-// lines on their way, or a sender that reconnects would overtake itself.
+// lines on their way, or a sender that reconnects would overtake itself. One
+// that keeps running dry has no backlog: it is simply still in use.
 func (l *listener) awaitTurn(c *connection) {
-	const pause, limit = 5 * time.Millisecond, time.Second
-	for waited := time.Duration(0); waited < limit && l.olderIsBusy(c); waited += pause {
+	const pause, unnamedLimit, limit, dry = 5 * time.Millisecond, 500 * time.Millisecond, 10 * time.Second, 4
+	before := map[*connection]int64{}
+	busy := func(waited time.Duration) (found bool) {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		for _, older := range l.connections[:max(slices.Index(l.connections, c), 0)] {
+			if _, ok := before[older]; !ok {
+				before[older] = older.dry.Load()
+			}
+			related := older.peer == c.peer || (older.peer == "" && waited < unnamedLimit)
+			found = found || (related && !older.idle() && older.dry.Load() < before[older]+dry)
+		}
+		return found
+	}
+	for waited := time.Duration(0); waited < limit && busy(waited); waited += pause {
 		time.Sleep(pause)
 	}
-}
-
-func (l *listener) olderIsBusy(c *connection) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, older := range l.connections {
-		if older == c {
-			break
-		}
-		if (older.peer == "" || older.peer == c.peer) && !older.idle() {
-			return true
-		}
-	}
-	return false
 }

@@ -25,19 +25,20 @@ const (
 	drainBytes = 32 << 20
 )
 
-// meter is a connection's account of what it has read, for its limits. Only
-// waitingSince is shared between goroutines.
+// meter is a connection's account of what it has read, for its limits. Only the
+// atomic fields are shared between goroutines.
 type meter struct {
 	waitingSince atomic.Int64 // Unix nanoseconds at which a read began; 0 between reads
+	dry          atomic.Int64 // reads that had to wait for the sender
 
-	deadline   time.Time // for the hello, or for a long line
-	sinceEvent int       // bytes
-	skipped    int64     // lines skipped when sinceEvent was last questioned
-	longLine   bool      // it holds a place for one
-	pushed     int       // events since mark
-	mark       int64     // an offset in the text
-	paidUntil  time.Time // when MaxRate will have covered what was read
-	dry, late  int       // since closing began: times run dry, and bytes read
+	deadline           time.Time // for the hello, or for a long line
+	sinceEvent         int       // bytes
+	skipped            int64     // lines skipped when sinceEvent was last questioned
+	longLine           bool      // it holds a place for one
+	pushed             int       // events since mark
+	mark               int64     // an offset in the text
+	paidUntil          time.Time // when MaxRate will have covered what was read
+	lateDry, lateBytes int       // since closing began
 }
 
 // meteredConn is a connection's socket, read within its limits.
@@ -59,7 +60,7 @@ func (c *connection) read(p []byte) (int, error) {
 		}
 		stopping := isClosed(c.listener.stopping)
 		if stopping {
-			if c.dry >= drainWaits || c.late > c.drainLimit() {
+			if c.lateDry >= drainWaits || c.lateBytes > c.drainLimit() {
 				return 0, io.EOF
 			}
 			c.interrupt()
@@ -69,8 +70,11 @@ func (c *connection) read(p []byte) (int, error) {
 		n, err := c.socket.Read(p)
 		c.waitingSince.Store(0)
 		if c.sinceEvent += n; stopping {
-			if c.late += n; n < len(p) && time.Since(began) > drainWait/20 {
-				c.dry++
+			c.lateBytes += n
+		}
+		if n < len(p) && time.Since(began) > time.Millisecond {
+			if c.dry.Add(1); stopping {
+				c.lateDry++
 			}
 		}
 		switch {

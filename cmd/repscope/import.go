@@ -66,7 +66,7 @@ func importFiles(cmd *cobra.Command, path string, names []string, skipBad bool) 
 		total, sized = total+info.Size(), sized && info.Mode().IsRegular()
 	}
 	progress := newProgress(cmd, "importing")
-	defer progress.clear()
+	defer progress.stop()
 	err := recorder.Import(cmd.Context(), path, sources, recorder.ImportOptions{
 		SkipBad: skipBad,
 		Warn: func(err error) {

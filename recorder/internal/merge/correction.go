@@ -19,6 +19,7 @@ const tolerance = 100 * time.Millisecond
 type peer struct {
 	id    string
 	spans []span
+	moved int // spans that Correct has copied
 }
 
 // span is a run of a peer's lines that came from one lane under one clock.
@@ -27,6 +28,7 @@ type span struct {
 	clock   replay.Clock // the lane's at the time
 	events  int64
 	matters bool // it has more than marks
+	timed   bool // it has times of its own, not only ticks
 }
 
 func (s *span) drift() time.Duration { return s.lane.Clock.Offset - s.clock.Offset }
@@ -50,6 +52,7 @@ func (p *peer) count(l *Lane, e *event.Event) (changed bool) {
 		last, changed = last+1, true
 	}
 	p.spans[last].events++
+	p.spans[last].timed = p.spans[last].timed || e.HasTime
 	p.spans[last].matters = p.spans[last].matters || e.Kind != event.KindMark
 	return changed
 }
@@ -92,16 +95,43 @@ func (o *Output) reclock(l *Lane) {
 	}
 }
 
-// Misplaced returns the clients that have lines stored on a wrong guess at
+// misplaced returns the clients that have lines stored on a wrong guess at
 // their clock. The recording calls them unaligned until it is corrected.
-func (o *Output) Misplaced() []string {
+func (o *Output) misplaced() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(o.peers)), func(id string) bool { return !o.peers[id].misplaced() })
 }
 
-// Correct copies the recording that o wrote from r to w, with the misplaced
-// clients' lines moved to where they belong.
+// reach is how far clients' lines have got.
+type reach struct{ time, tick event.Opt[int64] }
+
+func (r *reach) extend(s clock.Stamp) {
+	far, at := &r.time, int64(s.Time)
+	if !s.HasTime {
+		far, at = &r.tick, s.Tick
+	}
+	if !s.IsZero() && (!far.OK || at > far.V) {
+		*far = event.Some(at)
+	}
+}
+
+// Flushed says that the recording was flushed. The second flush after a client's
+// line fixes its tick and time, whether or not the server has got that far.
+func (o *Output) Flushed() { o.fixed, o.fixing = o.fixing, o.reach }
+
+// checkFixed notices a new tick that some fixed line should have belonged to.
+func (o *Output) checkFixed() {
+	o.early = o.early || (o.fixed.time.OK && int64(o.server.Now+tolerance) < o.fixed.time.V) ||
+		(o.fixed.tick.OK && o.server.Tick() < o.fixed.tick.V)
+}
+
+// NeedsCorrection reports whether lines were stored before what places them
+// was known: a client's clock, or the server's ticks.
+func (o *Output) NeedsCorrection() bool { return o.early || len(o.misplaced()) > 0 }
+
+// Correct copies the recording that o wrote from r to w, with the clients'
+// lines moved to where they belong. It can be called once.
 func (o *Output) Correct(r *replay.Reader, w Writer) error {
-	misplaced := o.Misplaced()
+	misplaced := o.misplaced()
 	rest := []string{event.Server}
 	for id := range o.peers {
 		if !slices.Contains(misplaced, id) {
@@ -111,11 +141,11 @@ func (o *Output) Correct(r *replay.Reader, w Writer) error {
 	var heads []Head
 	var advance []func() (*event.Event, error)
 	for i := range len(misplaced) + 1 {
-		peers, spans := rest, []span(nil)
+		peers := rest
 		if i > 0 {
-			peers, spans = misplaced[i-1:i], o.peers[misplaced[i-1]].spans
+			peers = misplaced[i-1 : i]
 		}
-		next, stop := iter.Pull2(moved(r.Events(context.Background(), replay.Query{Peers: peers}), spans))
+		next, stop := iter.Pull2(o.moved(r.Events(context.Background(), replay.Query{Peers: peers})))
 		defer stop()
 		advance = append(advance, func() (*event.Event, error) {
 			e, err, _ := next()
@@ -142,25 +172,27 @@ func (o *Output) Correct(r *replay.Reader, w Writer) error {
 	return nil
 }
 
-// moved yields copies of events, shifted by the drift of the span that each is in.
-func moved(events iter.Seq2[*event.Event, error], spans []span) iter.Seq2[*event.Event, error] {
+// moved yields copies of stored events. A client's has only what it stated, a
+// tick or a time, and that time is shifted by the drift of its span.
+func (o *Output) moved(events iter.Seq2[*event.Event, error]) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
 		var copied event.Event
-		var used int64 // of spans[0]
 		for e, err := range events {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
 			copied = *e
-			if len(spans) > 0 {
-				copied.Time += spans[0].drift()
-				if used++; used == spans[0].events {
-					spans, used = spans[1:], 0
+			if p := o.peers[e.Peer]; p != nil && p.moved < len(p.spans) {
+				s := &p.spans[p.moved]
+				if s.timed {
+					copied.Tick, copied.HasTick, copied.Time = 0, false, e.Time+s.drift()
+				} else {
+					copied.Time, copied.HasTime = 0, false
 				}
-			}
-			if clock.PeerOf(e) != event.Server {
-				copied.Tick, copied.HasTick = 0, false
+				if s.events--; s.events == 0 {
+					p.moved++
+				}
 			}
 			if !yield(&copied, nil) {
 				return

@@ -27,6 +27,8 @@ type Stream struct {
 	Queue *queue.Queue
 	// Refused is told of each event that the recording would not take.
 	Refused func(error)
+	// Untrusted says that its lines may not stretch the match beyond the server's.
+	Untrusted bool
 	// Hurry says that the sender is waiting for the queue to empty.
 	Hurry atomic.Bool
 
@@ -207,8 +209,11 @@ func (m *Live) writeDue() error {
 				break
 			}
 			s.written++
-			err := m.write(s.lane, e)
-			if err != nil && errors.Is(err, replay.ErrBadEvent) {
+			err := errOutside
+			if !s.Untrusted || m.inMatch(s.lane, e) {
+				err = m.write(s.lane, e)
+			}
+			if err != nil && (err == errOutside || errors.Is(err, replay.ErrBadEvent)) {
 				s.Refused(err)
 				err = m.Gap(s.lane, e.Peer)
 			}
@@ -217,6 +222,13 @@ func (m *Live) writeDue() error {
 			}
 		}
 	}
+}
+
+var errOutside = errors.New("a line is over a minute before or after the server's")
+
+func (m *Live) inMatch(l *Lane, e *event.Event) bool {
+	t := m.keyOf(l, e).time
+	return e.Kind == event.KindMatch || (t > m.ahead.First-time.Minute && t < m.ahead.Now+time.Minute)
 }
 
 func (s *Stream) pop() {

@@ -70,6 +70,9 @@ type Output struct {
 	fallback *event.Header // a client's, in case the server has none
 	peers    map[string]*peer
 	latest   *peer
+
+	reach, fixing, fixed reach // now, at the latest flush, and at the one before
+	early                bool  // some line was fixed in too early a tick
 }
 
 // NewOutput returns an Output that writes to w.
@@ -157,11 +160,14 @@ func (o *Output) write(l *Lane, e *event.Event) error {
 		}
 	}
 	if clock.PeerOf(e) == event.Server {
-		err := o.w.Write(e)
-		if err == nil {
-			o.server.Advance(e)
+		if err := o.w.Write(e); err != nil {
+			return err
 		}
-		return err
+		tick, begun := o.server.Tick(), o.server.Begun
+		if o.server.Advance(e); o.server.Tick() != tick || o.server.Begun != begun {
+			o.checkFixed()
+		}
+		return nil
 	}
 	p := o.peer(e.Peer)
 	switch s := clock.StampOf(e); {
@@ -173,6 +179,7 @@ func (o *Output) write(l *Lane, e *event.Event) error {
 	if err := o.w.Write(e); err != nil {
 		return err
 	}
+	o.reach.extend(clock.StampOf(e))
 	if p.count(l, e) {
 		o.w.SetClock(p.id, p.clock())
 	}

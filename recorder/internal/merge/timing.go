@@ -107,6 +107,9 @@ func (m *Live) align(s *Stream, now time.Time, last bool) {
 	}
 	if s.wait.IsZero() {
 		s.wait, s.next, s.retry = now.Add(maxWait), now.Add(minRetry), minRetry
+		if s.inherited != nil && !s.sample.Start.IsZero() && s.before.decided {
+			s.wait = now // it is the same clock, and has had its wait
+		}
 	}
 	overdue := !s.decided && !now.Before(s.wait)
 	if !last && !overdue && now.Before(s.next) {
@@ -150,6 +153,8 @@ func (m *Live) estimate(s *Stream) clock.Estimate {
 	switch unsure := e.Method == replay.ClockNone || e.Weak(); {
 	case unsure && carried && (s.inherited.Clock.Offset-*expected).Abs() < 4*steady:
 		e.Clock, e.Support = s.inherited.Clock, max(e.Support, 1)
+	case carried && !s.sample.Start.IsZero() && e.Method == replay.ClockStart && s.inherited.Clock.Method == replay.ClockPackets:
+		e.Clock = s.inherited.Clock
 	case e.Weak() && s.arrival != nil && (e.Offset-*s.arrival).Abs() > 4*steady:
 		e.Method = replay.ClockNone
 	}

@@ -1,0 +1,76 @@
+package recorder
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"testing"
+
+	"github.com/repscope/repscope/replay/event"
+)
+
+// burst is how many events a benchmark makes before it stops the timer for
+// them to be drained. Flat out, it would time dropping instead of recording.
+const burst = 4096
+
+func benchmarkWrites(b *testing.B, run func(b *testing.B, value func(int) event.Value)) {
+	b.Run("scalar", func(b *testing.B) { run(b, func(i int) event.Value { return event.Int(int64(i)) }) })
+	b.Run("vector", func(b *testing.B) { run(b, func(i int) event.Value { return event.Vec3(float64(i), 2, 3) }) })
+}
+
+// BenchmarkWrite is a game's cost for one write, while the file is being written.
+func BenchmarkWrite(b *testing.B) {
+	benchmarkWrites(b, func(b *testing.B, value func(int) event.Value) {
+		r, err := Create(tempPath(b), Options{})
+		must(b, err)
+		b.ReportAllocs()
+		b.ResetTimer()
+		for i := range b.N {
+			if err := r.Set("7", "pos", value(i)); err != nil {
+				b.Fatal(err)
+			}
+			if i%burst == burst-1 {
+				b.StopTimer()
+				r.queue.AwaitEmpty()
+				b.StartTimer()
+			}
+		}
+		b.StopTimer()
+		if must(b, r.Close()); r.Dropped() > 0 {
+			b.Fatalf("dropped %d", r.Dropped())
+		}
+	})
+}
+
+// BenchmarkChannelSend is the yardstick: the same event into a buffered channel
+// that nobody else touches.
+func BenchmarkChannelSend(b *testing.B) {
+	benchmarkWrites(b, func(b *testing.B, value func(int) event.Value) {
+		c := make(chan event.Event, burst)
+		b.ReportAllocs()
+		b.ResetTimer()
+		for i := range b.N {
+			c <- event.Event{Kind: event.KindSet, Actor: "7", Prop: "pos", Value: value(i)}
+			if i%burst == burst-1 {
+				b.StopTimer()
+				for range burst {
+					runtime.KeepAlive(<-c)
+				}
+				b.StartTimer()
+			}
+		}
+	})
+}
+
+func BenchmarkImport(b *testing.B) {
+	dir := os.Getenv("REPSCOPE_CORPUS")
+	if dir == "" {
+		b.Skip("REPSCOPE_CORPUS is not set")
+	}
+	for b.Loop() {
+		f, err := os.Open(dir + "/gridiron.jsonl.gz")
+		must(b, err)
+		must(b, Import(context.Background(), tempPath(b), []Source{{"gridiron", f}}, ImportOptions{}))
+		must(b, f.Close())
+	}
+}
