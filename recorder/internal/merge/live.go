@@ -227,7 +227,11 @@ func (m *Live) writeDue() error {
 var errOutside = errors.New("a line is over a minute before or after the server's")
 
 func (m *Live) inMatch(l *Lane, e *event.Event) bool {
-	t := m.keyOf(l, e).time
+	l.Stamp.Advance(e)
+	t := m.ahead.TimeOf(l.Stamp)
+	if l.Stamp.HasTime {
+		t += l.Clock.Offset
+	}
 	return e.Kind == event.KindMatch || (t > m.ahead.First-time.Minute && t < m.ahead.Now+time.Minute)
 }
 
