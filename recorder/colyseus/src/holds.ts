@@ -40,6 +40,10 @@ export class Holds {
     this.#change(held, mirror, everything);
   }
 
+  has(actor: Actor, field: Field): boolean {
+    return this.#held.has(keyOf(actor, field));
+  }
+
   releaseAll(mirror: Mirror): void {
     this.#change(new Map(), mirror, false);
   }

@@ -6,7 +6,7 @@ import { toName } from "./json.js";
 import { type Actor, Mirror, type Witness } from "./mirror.js";
 import type { Recording, RoomOptions } from "./options.js";
 import { defaultAddress, type Line, Outlet, report, type Source } from "./outlet.js";
-import { arrivesIntact, isSchema, read } from "./schema.js";
+import { arrivesIntact, asEncoded, type Field, type Instance, isCollection, isSchema, read, type Value } from "./schema.js";
 import { Shadow, type Spending } from "./shadow.js";
 
 /** What is used of @colyseus/core's Room. Members that start with `_` or `onMessage` are private there. */
@@ -265,7 +265,7 @@ class RoomRecorder implements Source, Witness {
       seat.connection.send(frame);
     }
     if (!this.#outlet.live) return;
-    if (spent) this.#itemize(sessionId, spent);
+    if (spent) this.#itemize(seat, spent);
     else this.emit({ ev: "send", to: sessionId, what: frame.purpose, bits: (frame.bytes.length - frame.offset) * 8 });
   }
 
@@ -284,12 +284,12 @@ class RoomRecorder implements Source, Witness {
     if (seat.shadow && this.#outlet.live) seat.holds.update(this.timeline.mirror, seat.shadow, seat.client.view, everything);
   }
 
-  #itemize(to: string, spent: Map<number, Spending>): void {
+  #itemize({ client, holds }: Seat, spent: Map<number, Spending>): void {
+    const to = client.sessionId;
     for (const [actor, { instance, fresh, header, fields }] of spent) {
       const written = this.timeline.mirror.actors.get(actor);
       for (const [field, bytes] of fields) {
-        const wire = written?.fields.includes(field) ? read(instance, field) : undefined;
-        const value = arrivesIntact(written?.values[field.index], wire) ? undefined : wire;
+        const value = written?.fields.includes(field) ? wireValue(written, field, instance, holds) : undefined;
         this.emit({ ev: "send", to, actor, prop: field.name, bits: bytes * 8, value });
       }
       // The spawn comes last, to make these fields its own. The patch after a full
@@ -314,6 +314,15 @@ class RoomRecorder implements Source, Witness {
     });
     deliver();
   }
+}
+
+/** What was sent of a field, if that is not what was written. `copy` is the actor in the client's shadow. */
+function wireValue(actor: Actor, field: Field, copy: Instance, holds: Holds): Value | undefined {
+  const written = actor.values[field.index];
+  // A collection travels as edits. If those leave the client with something else, that is
+  // a fault to be found, and giving the result as the wire's value would excuse it.
+  const wire = isCollection(field) && !holds.has(actor, field) ? asEncoded(field, written) : read(copy, field);
+  return arrivesIntact(written, wire) ? undefined : wire;
 }
 
 /** A player's malformed frame is the game's to refuse, and must not cost the recording a gap. */

@@ -1,6 +1,6 @@
 // What this package reads of @colyseus/schema's instances. Their keys are
 // strings or registered symbols, so any copy of that library will do.
-import { $changes, $filter, $refId } from "@colyseus/schema";
+import { $changes, $filter, $refId, decode, encode } from "@colyseus/schema";
 import { Ref } from "./json.js";
 
 export interface Field {
@@ -88,6 +88,20 @@ export function read(
   const elements: Leaf[] = [];
   (value as Collection).forEach((element) => elements.push(leaf(element)));
   return elements;
+}
+
+/** A collection as its element type lets it travel: in an array of uint8, 300 is 44. */
+export function asEncoded(field: Field, value: Value | undefined): Value | undefined {
+  const [type] = Object.values(field.type) as unknown[];
+  if (typeof type !== "string" || !/^(number|u?int\d+|float\d+)$/.test(type)) return value;
+  const bytes = new Uint8Array(9);
+  const pass = (element: Leaf): Leaf => {
+    if (typeof element !== "number") return element;
+    encode[type as "number"](bytes, element, { offset: 0 });
+    return decode[type as "number"](bytes, { offset: 0 });
+  };
+  if (value instanceof Map) return new Map([...value].map(([key, member]) => [key, pass(member)]));
+  return Array.isArray(value) ? value.map(pass) : value;
 }
 
 export function sameLeaf(a: unknown, b: unknown): boolean {

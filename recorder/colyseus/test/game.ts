@@ -41,6 +41,7 @@ export const State = schema(
     players: t.map(Player),
     scores: t.map("number"),
     log: t.array("string"),
+    tiles: t.array("uint8"),
     tags: t.set("string"),
     chests: t.map(Item).view(),
     hand: t.array(Item).view(),

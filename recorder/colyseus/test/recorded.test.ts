@@ -77,3 +77,19 @@ test("a write that is never sent, a number too big for its type and a refused me
   });
   assert.deepEqual(findings.map(([code]) => code).sort(), ["lossy-send", "never-sent", "rpc-rejected"]);
 });
+
+// Colyseus sends a joiner the array as it is, and then the splice that was still pending.
+test("a client whose array Colyseus itself gets wrong is found", async (t) => {
+  const { bob, rows, findings } = await play(t, async (game, _, bob) => {
+    const { room } = game;
+    room.state.log.push("a", "b", "c");
+    await game.patch();
+    room.patchRate = null;
+    await game.drop(bob, () => room.state.log.splice(0, 1));
+    room.patchRate = 50;
+  });
+  assert.deepEqual([...bob.state.log], ["c"]);
+  const alarms = rows("diff", "--at", "end").filter(({ verdict }) => verdict !== "withheld");
+  assert.deepEqual(alarms.map((row) => [row.client, row.prop, row.server, row.value]), [[bob.sessionId, "log", ["b", "c"], ["c"]]]);
+  assert.deepEqual(findings.map(([code, client]) => [code, client]).filter(([code]) => code !== "redundant-send"), [["wrong-value", bob.sessionId]]);
+});

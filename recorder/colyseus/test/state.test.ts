@@ -72,10 +72,12 @@ test("each field is charged its own bytes", async (t) => {
   lines.events.length = 0;
   player.assign({ hp: 300, speed: 0.7, gold: 1000 });
   game.room.state.scores.set("abc", 1);
+  game.room.state.tiles.push(1, 257);
   await game.patch();
   const sends = (to: string) => lines.find({ ev: "send", to }).filter((e) => e.prop).map((e) => [e.prop, must(e.bits) / 8, e.value]);
-  // An operation's byte, then: a uint8, which wraps; a float32; an index, a key and a number; a tagged uint16.
-  const shared = [["hp", 2, 44], ["speed", 5, undefined], ["scores", 7, undefined]];
+  // An operation's byte, then: a uint8, which wraps; a float32; an index, a key and a number;
+  // twice an index and a uint8; a tagged uint16.
+  const shared = [["hp", 2, 44], ["speed", 5, undefined], ["scores", 7, undefined], ["tiles", 6, [1, 1]]];
   assert.deepEqual(sends(must(game.views[1]).sessionId), shared);
   assert.deepEqual(sends(ana.sessionId).sort(), [...shared, ["gold", 4, undefined]].sort());
 });
