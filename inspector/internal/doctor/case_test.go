@@ -122,6 +122,7 @@ func TestStaleness(t *testing.T) {
 		{"loss found out late", wired + "1 set #1.hp=9; packet to=ana seq=1 bits=99; send #1.hp to=ana\n2.5 lost to=ana seq=1; packet to=ana seq=2 bits=99; send #1.hp to=ana\n2.6 @ana apply #1.hp=9 seq=2" + end, ""},
 		{"repair given up", wired + "1 set #1.hp=9\n" + lose(1, 1) + lose(1.7, 2) + end, "lost-update@30"},
 		{"loss that only the client shows", wired + "1 set #1.hp=9; packet to=ana seq=1 bits=99; send #1.hp to=ana" + end, "lost-update@30"},
+		{"discarded, with no recv", wired + "1 set #1.hp=9; packet to=ana seq=1 bits=99; send #1.hp to=ana\n1.1 @ana drop #1.hp reason=busy" + end, "update-discarded@30"},
 		{"a seq used again", wired + "1 set #1.hp=9; packet to=ana seq=0 bits=99; send #1.hp to=ana\n1.2 lost to=ana seq=0" + end, "lost-update@30"},
 		{"acknowledged, never applied", wired + "1 set #1.hp=9; packet to=ana seq=1 bits=99; send #1.hp to=ana\n1.2 ack to=ana seq=1" + end, "stale-value@30"},
 		{"overtaken", wired + "1 set #1.hp=9; send #1.hp to=ana\n1.1 set #1.hp=8; send #1.hp to=ana\n1.2 @ana apply #1.hp=8; apply #1.hp=9" + end, "stale-value@33"},
@@ -181,6 +182,8 @@ func TestValues(t *testing.T) {
 		{"a passing effect of a multicast", viewed + "1 call #1:Swing id=1 kind=multicast; set #1.anim=swing by=1\n1.1 @ana set #1.anim=swing by=1\n1.2 join client=bo\n1.3 @bo spawn #1; apply #1.hp=100\n3 set #1.anim=idle" + endBo, ""},
 		{"a multicast's write that also replicates", wired + "1 call #1:Hurt id=1 kind=multicast; set #1.hp=5 by=1; send #1.hp to=ana\n1.1 @ana apply #1.hp=5\n2 join client=bo; hold #1 to=bo reason=saturated\n2.1 @bo spawn #1; apply #1.hp=100" + endBo, "starved@60"},
 		{"a handler that only clients run", viewed + "1 call #1:Paint id=1 kind=multicast\n1.1 @ana set #1.colour=red by=1\n2 join client=bo\n2.1 @bo spawn #1; apply #1.hp=100" + endBo, "missed-multicast@30"},
+		{"a handler that only clients name", viewed + "1 call #1:Paint id=1 kind=multicast; set #1.colour=red\n1.1 @ana set #1.colour=red by=1\n2 join client=bo\n2.1 @bo spawn #1; apply #1.hp=100" + endBo, "missed-multicast@30"},
+		{"a client's call with a multicast's id", viewed + "1 call #1:Puff id=1 kind=multicast\n1.2 exec #1:Use id=1 from=ana; set #1.uses=1 by=1\n2 join client=bo\n2.1 @bo spawn #1; apply #1.hp=100" + endBo, ""},
 		{"a joiner left with the default", viewed + "1 call #1:Hurt id=1 kind=multicast; set #1.hp=5 by=1\n1.1 @ana set #1.hp=5 by=1\n2 join client=bo\n2.1 @bo spawn #1; apply #1.hp=100" + endBo, "missed-multicast@30"},
 		{"flapping seen only by the client", viewed + steps(3, 2, 1, "%[1] tick\n%[1] @ana destroy #1; %[3] spawn #1; apply #1.hp=100") + end, "relevancy-flap@60x6"},
 	})

@@ -70,7 +70,7 @@ func Examine(ctx context.Context, r *replay.Reader, o Options) (*Report, error) 
 		if e.Tick != d.w.Now.Tick && o.Progress != nil && info.End > info.Start {
 			o.Progress(float64(e.Time-info.Start) / float64(info.End-info.Start))
 		}
-		d.catchUp(e.Time)
+		d.catchUp(d.w.TimeOf(e))
 		d.step(e, d.w.Step(e))
 	}
 	d.finish(info.End)

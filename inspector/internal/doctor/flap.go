@@ -54,7 +54,7 @@ func (n *actorNote) on(p *world.Peer) *peerNote {
 // them, and a client's only where the server gives none.
 func (d *doctor) flip(e *event.Event, t *world.Touch) {
 	a, server, now := t.Actor, d.w.Server, d.w.Now
-	if a == nil || !a.Alive || now.Time <= a.Spawned.Time {
+	if a == nil || !a.Alive || now.Time <= a.Spawned.Time || !t.Peer.Aligned {
 		return
 	}
 	switch {

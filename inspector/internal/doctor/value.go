@@ -55,7 +55,7 @@ func (d *doctor) write(e *event.Event, t *world.Touch) {
 	if t.Overwrote && !broken {
 		d.overwrote(t)
 	}
-	if t.Prop.Decl.Predicted {
+	if t.Prop.Decl.Predicted && t.Peer.Aligned {
 		d.predict(t, applied)
 	}
 	if applied {
@@ -148,7 +148,7 @@ func (d *doctor) predict(t *world.Touch, applied bool) {
 		return
 	}
 	trip := max(t.Peer.RTT*3/2, 2*min(now.Time-t.Prop.Written(t.New, now.Time), time.Second))
-	if !t.Peer.Aligned || !t.Prop.Known {
+	if !t.Prop.Known {
 		trip = max(trip, time.Second/2)
 	}
 	for i := len(n.recent) - 1; i >= 0; i-- {

@@ -115,7 +115,7 @@ func (s *Span) conclude(w *World) {
 	ghost := s.cause == GhostActor
 	switch {
 	case ghost && !blocked(s.full):
-	case s.discarded && !lost:
+	case s.discarded && (!lost || s.Packet.Lost.Time == Never && s.Refused.Time >= s.Sent.Time):
 		s.cause = UpdateDiscarded
 	case s.Regressed || s.Unrelayed:
 		s.cause = StaleValue

@@ -153,7 +153,7 @@ func (w *World) declare(e *event.Event) {
 			d.declare(strings.ToLower(key), v)
 		}
 	}
-	for _, a := range w.actors {
+	for _, a := range w.Actors() {
 		if a.Class == c {
 			w.reconsider(a, nil)
 		}

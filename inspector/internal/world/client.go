@@ -223,11 +223,8 @@ func (w *World) fallBehind(c *Cell, m match, regressed bool) {
 func (w *World) localWrite(c *Cell, e *event.Event, wasBlind bool) {
 	p, t := c.Prop, &w.touch
 	d := p.Decl
-	if !p.Known && p.Actor.Alive && t.Changed {
-		// Only clients run this handler, so theirs are the only values there are.
-		if m := w.multicasts.find(e.By, c.Value); m != nil || p.Multicast != nil && c.Wrote.Time > p.Actor.Copy(c.Peer).Arrived.Time && !t.Old.IsZero() {
-			p.Multicast = m
-		}
+	if p.Actor.Alive && t.Changed && !d.Sent && !d.Applied {
+		w.handled(c, e.By)
 	}
 	switch {
 	case p.Actor.Alive && w.mayWrite(c):
@@ -270,6 +267,20 @@ func (w *World) localWrite(c *Cell, e *event.Event, wasBlind bool) {
 		c.ownGuess = m.state == foreign
 	}
 	w.sync(c)
+}
+
+// handled follows a client's write to a property that does not replicate. The
+// server may not run the multicast's handler, or not say that it did.
+func (w *World) handled(c *Cell, by string) {
+	p := c.Prop
+	m := w.multicast(c.Peer, by, c.Value)
+	switch {
+	case m != nil && p.Multicast == nil && p.Decl.Slack.Close(c.Value, p.Value):
+		p.Multicast = m
+	case p.Known:
+	case m != nil || !w.touch.Old.IsZero():
+		p.Multicast = m
+	}
 }
 
 // ownerWrite takes a client's write as the authority's.

@@ -33,6 +33,7 @@ type Peer struct {
 	kinds     uint64
 	heard     time.Duration // its latest event so far
 	pollGap   time.Duration // the longest wait between two samples of one value
+	handlers  handlers
 	packets   packets
 	spending  spending
 	waiting   []*Cell // those behind, which a snapshot would bring up to date
@@ -105,7 +106,7 @@ func (w *World) join(p *Peer) {
 	}
 	p.Present, p.Joined, p.packets = true, w.Now, packets{}
 	w.Clients = append(w.Clients, p)
-	for _, a := range w.actors {
+	for _, a := range w.Actors() {
 		if !a.Alive {
 			continue
 		}
@@ -123,7 +124,7 @@ func (w *World) leave(p *Peer, reason string) {
 	if p == w.Server {
 		return
 	}
-	for _, a := range w.actors {
+	for _, a := range w.Actors() {
 		a.eachCell(p, w.closeSpan)
 		if k := a.copyIfAny(p); k != nil {
 			k.holds, k.ghost = holds{}, nil
@@ -139,7 +140,7 @@ func (w *World) leave(p *Peer, reason string) {
 // a span stands only as far as that.
 func (w *World) clientGap(p *Peer) {
 	p.Gap, p.BeforeGap = w.Now.Time, p.heard
-	for _, a := range w.actors {
+	for _, a := range w.Actors() {
 		a.eachCell(p, func(c *Cell) {
 			w.cutSpan(c, p.heard)
 			c.blind = true
@@ -152,7 +153,7 @@ func (w *World) clientGap(p *Peer) {
 
 func (w *World) serverGap() {
 	w.Server.Gap, w.Server.BeforeGap = w.Now.Time, w.Server.heard
-	for _, a := range w.actors {
+	for _, a := range w.Actors() {
 		a.ownerUnsure = true
 		for _, p := range a.Props {
 			for len(p.doubted) > 0 {

@@ -33,7 +33,7 @@ func Resume(ctx context.Context, r *replay.Reader, seed Seed) (*World, error) {
 	w := New(r)
 	w.Recall(seed.Habits)
 	w.Now = Stamp{seed.Tick, r.TimeOf(seed.Tick)}
-	w.seeded = w.Now.Time
+	w.seeded, w.touch.Peer = w.Now.Time, w.Server
 	s := seeder{w: w, r: r, Seed: seed}
 	for _, f := range facts {
 		if f.kind == event.KindClass {
@@ -147,7 +147,7 @@ func (s seeder) client(p *Peer) error {
 			s.value(w.cell(w.prop(a, name), p), had)
 		}
 	}
-	for _, a := range w.actors {
+	for _, a := range w.Actors() {
 		for _, prop := range a.Props {
 			if c := prop.Cell(p); c != nil && c.Kind == 0 {
 				c.blind = p.Gap >= max(a.Spawned.Time, p.Joined.Time) && p.Gap != Never

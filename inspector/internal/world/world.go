@@ -104,7 +104,6 @@ func New(r *replay.Reader) *World {
 				p.kinds |= 1 << kind
 			}
 		}
-		w.end = max(w.end, p.End)
 		w.mirrored = w.mirrored || p != w.Server && p.mirrors()
 	}
 	return w
@@ -133,10 +132,7 @@ func period(r *replay.Reader, info replay.Info) time.Duration {
 // Step moves the world past one event. Events must come as [Ordered] gives
 // them. The result is valid until the next call.
 func (w *World) Step(e *event.Event) *Touch {
-	w.Advance(Stamp{e.Tick, e.Time})
-	if e.Peer != w.lastPeer.ID {
-		w.lastPeer = w.Peer(e.Peer)
-	}
+	w.Advance(Stamp{e.Tick, w.TimeOf(e)})
 	p := w.lastPeer
 	w.touch = Touch{Peer: p, Age: Never}
 	if p == w.Server {
@@ -148,6 +144,18 @@ func (w *World) Step(e *event.Event) *Touch {
 		p.First = w.Now.Time
 	}
 	return &w.touch
+}
+
+// TimeOf returns the time to which an event moves the world. A clock that is not
+// aligned may say anything, so it cannot run the world past the recording's end.
+func (w *World) TimeOf(e *event.Event) time.Duration {
+	if e.Peer != w.lastPeer.ID {
+		w.lastPeer = w.Peer(e.Peer)
+	}
+	if !w.lastPeer.Aligned {
+		return min(e.Time, w.end)
+	}
+	return e.Time
 }
 
 func (w *World) stepServer(e *event.Event) {
@@ -187,9 +195,12 @@ func (w *World) stepServer(e *event.Event) {
 	case event.KindRelease:
 		w.release(e)
 	case event.KindCall:
-		w.multicasts.add(e, w.Now)
+		if w.multicasts.add(e, w.Now); e.CallKind == "multicast" {
+			w.Server.handlers.add(e) // it runs here too, whether or not an exec says so
+		}
 		w.find(e.Actor)
 	case event.KindExec:
+		w.Server.handlers.add(e)
 		w.find(e.Actor)
 	case event.KindDrop:
 		w.serverDrop(e)
@@ -224,7 +235,10 @@ func (w *World) stepClient(p *Peer, e *event.Event) {
 		w.destroyCopy(p, e)
 	case event.KindOwner:
 		w.ownCopy(p, e)
-	case event.KindCall, event.KindExec:
+	case event.KindCall:
+		w.find(e.Actor)
+	case event.KindExec:
+		p.handlers.add(e)
 		w.find(e.Actor)
 	case event.KindDrop:
 		if c := w.cellOf(p, e); c != nil {

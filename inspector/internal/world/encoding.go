@@ -1,0 +1,108 @@
+package world
+
+import (
+	"math"
+
+	"github.com/repscope/repscope/inspector/internal/leaf"
+	"github.com/repscope/repscope/replay/event"
+)
+
+// Loss is how a send's value differs from the one written, where that is a fault.
+type Loss struct {
+	Path          leaf.Path
+	Written, Wire event.Value // absent if there is no fault
+	WrapBits      int         // the integer's width, if it wrapped
+}
+
+// encode records the form that p's value took on the wire.
+func (w *World) encode(p *Prop, where *part, wire event.Value) {
+	// Every client is usually sent the same form.
+	for i := len(p.history) - 1; i >= 0 && p.history[i].wire; i-- {
+		if v := &p.history[i]; v.value == wire && !v.lossy && (v.part == nil) == (where == nil) && v.part.steps().Overlaps(where.steps()) {
+			return
+		}
+	}
+	d, written := p.Decl, where.steps().In(p.Value)
+	if written.Equal(wire) {
+		return
+	}
+	var loss Loss
+	leaf.Slack{}.Differences(written, wire, func(path leaf.Path, x, y event.Value) bool {
+		if x.Type() != event.TypeNumber || y.Type() != event.TypeNumber || p.byOwner {
+			return true
+		}
+		bits := wrapBits(x, y)
+		if bits == 0 && (!d.Tolerant || leaf.Slack{Tolerance: d.Slack.Tolerance}.Close(x, y)) {
+			if !d.Tolerant {
+				d.Slack.Quantum = max(d.Slack.Quantum, rounding(x, y))
+			}
+			return true
+		}
+		loss = Loss{append(append(leaf.Path{}, where.steps()...), path...), x, y, bits}
+		return false
+	})
+	w.touch.Lossy = loss
+	last := &p.history[len(p.history)-1]
+	if !last.wire || last.value != wire || !last.lossy {
+		w.remember(p, version{Stamp: w.Now, value: wire, part: where, number: p.Version, wire: true, lossy: !loss.Wire.IsZero()})
+	}
+	w.clearDoubts(p, p.Value.With(where.rawPath(), wire), false)
+}
+
+func (p *part) rawPath() event.Value {
+	if p == nil {
+		return event.Value{}
+	}
+	return p.raw
+}
+
+// wrapBits returns the narrowest width in which written wraps to wire, or 0.
+func wrapBits(written, wire event.Value) int {
+	whole := func(v event.Value) (int64, bool) {
+		if n, ok := v.Int(); ok {
+			return n, true
+		}
+		f, _ := v.Float()
+		return int64(f), f == math.Trunc(f) && math.Abs(f) < 1<<53
+	}
+	x, okX := whole(written)
+	y, okY := whole(wire)
+	if !okX || !okY || x == y {
+		return 0
+	}
+	_, integer := written.Int()
+	// The usual widths come first. An odd one is believed only of an integer,
+	// and never where rounding to a multiple would give the same.
+	for _, bits := range [...]int{8, 16, 32} {
+		if wraps(x, y, bits) {
+			return bits
+		}
+	}
+	for bits := 3; bits < 63 && integer; bits++ {
+		if wraps(x, y, bits) && y != 0 || bits > 3 && y == 0 && x == 1<<bits {
+			return bits
+		}
+	}
+	return 0
+}
+
+func wraps(x, y int64, bits int) bool {
+	size := int64(1) << bits
+	return (x-y)%size == 0 && y >= -size/2 && y < size
+}
+
+// rounding returns how far the wire may be taken to move a value, given that it
+// turned written into wire. A difference of one or more is not rounding.
+func rounding(written, wire event.Value) float64 {
+	x, _ := written.Float()
+	y, _ := wire.Float()
+	moved := math.Abs(x - y)
+	if !(moved < 1) || x == math.Trunc(x) {
+		return 0
+	}
+	step := math.Pow(10, math.Ceil(math.Log10(2*moved)))
+	if onGrid := math.Abs(y/step-math.Round(y/step)) < 1e-3; onGrid && step <= 1 {
+		return step / 2
+	}
+	return moved
+}
