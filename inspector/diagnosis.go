@@ -219,6 +219,7 @@ func WriteWhy(ctx context.Context, w io.Writer, r *replay.Reader, o WhyOptions) 
 	}
 	// The sentences matter more than a tidy edge.
 	rows.Writer = table.NewWriter(w, table.Style{Format: rows.style.Format}, why.Columns())
+	rows.CountFrom(r.Info().Start)
 	return rows.writeAll(steps)
 }
 

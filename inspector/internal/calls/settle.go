@@ -93,6 +93,8 @@ func (t *Tracker) conclude(c *Call, f *Fate) {
 		f.Reason = "no id to pair by"
 	case f.On == c.caller || remote == nil || !f.On.Reports(event.KindExec):
 		f.Reason = "not reported"
+	case !remote.Present && remote.Left.Time == world.Never && f.On == t.w.Server:
+		f.Reason = "the caller never joined"
 	case !remote.Aligned:
 		f.Reason = "clock not aligned"
 	case t.underWay(c, f, remote):

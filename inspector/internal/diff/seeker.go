@@ -74,7 +74,7 @@ func (s *Seeker) At(ctx context.Context, tick int64, scope Scope) ([]Row, error)
 		return sorted(rows), nil
 	}
 	// Go back to before each such client last heard of the property.
-	deep := view{Seeker: s, tick: tick, client: scope.Client, actors: map[string]bool{}}
+	deep := view{Seeker: s, tick: tick, client: scope.Client, actors: map[string]bool{}, deep: true}
 	oldest := s.r.TimeOf(tick)
 	for actor, anchor := range open {
 		deep.actors[actor], oldest = true, min(oldest, anchor)

@@ -18,6 +18,7 @@ type view struct {
 	seed   event.Opt[int64] // replay from after this; unset for the start
 	client string
 	actors map[string]bool // nil for all
+	deep   bool            // this is the second look, from further back
 	whole  bool            // read on to the end
 
 	w        *world.World
@@ -64,8 +65,9 @@ func (v *view) read(ctx context.Context) error {
 	if ended {
 		v.w.Finish()
 	}
-	// Only the whole recording shows that a client never reports a property.
-	if habits == nil && !v.whole && slices.ContainsFunc(v.opinions, world.Opinion.Unproved) {
+	// Only the whole recording shows that a peer never reports a property.
+	unproved := func(o world.Opinion) bool { return o.Unproved() || (v.deep || !v.seed.OK) && v.w.SendsUnproved(o) }
+	if habits == nil && !v.whole && slices.ContainsFunc(v.opinions, unproved) {
 		index, err := Survey(ctx, v.r, Scope{}, nil)
 		if err != nil {
 			return err

@@ -64,6 +64,10 @@ func TestOtherStylesOfNetcode(t *testing.T) {
 			3.1 @ana apply #1.hp=80; notify #1.hp; set #1.hp=80
 			5 set #1.open=true
 			5.1 @ana notify #1.open; apply #1.open=true; call #1:Fire kind=server reliable=true` + end, ""},
+		{"setters and OnReps, with an actor out of range", `0 tick t=0; spawn #1 class=Pawn; spawn #2 class=Pawn; spawn #3 class=Pawn
+			0.1 @ana spawn #1
+			1 set #1.hp=80; set #2.hp=70; set #3.hp=60
+			1.1 @ana apply #1.hp=80; 5 spawn #3; 5.1 apply #3.hp=60` + end, ""},
 		{"an OnRep that stops", `0 tick t=0; spawn #1 class=Pawn; set #1.hp=100
 			0.1 @ana spawn #1
 			3 set #1.hp=80
@@ -91,7 +95,7 @@ func TestOtherStylesOfNetcode(t *testing.T) {
 		{"prediction runs ahead", declare(`{"hp":{"predicted":true}}`) + viewed + "0 link client=ana rtt=0.3\n" +
 			steps(40, 1, 0.1, "%[1] @ana set #1.hp=%[2]") + steps(40, 1.15, 0.1, "%[1] set #1.hp=%[2]") + steps(40, 1.31, 0.1, "%[1] @ana apply #1.hp=%[2]") + end, ""},
 		{"messages with no actor", viewed + steps(40, 1, 1.0/30, "%[1] @ana call #:input id=%[2] kind=server reliable=true\n%[3] exec #:input id=%[2] from=ana") + end, ""},
-		{"a peer from another match", wired + "1 @zed spawn #1; apply #1.hp=7\n9 @zed mark text=end" + end, ""},
+		{"a peer from another match", wired + "0.5 exec #1:Use from=ana\n1 @zed spawn #1; apply #1.hp=7; call #1:Use id=1 kind=server reliable=true\n9 @zed mark text=end" + end, ""},
 	})
 }
 

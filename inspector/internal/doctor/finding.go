@@ -109,7 +109,8 @@ type occurrence struct {
 
 // tally is the occurrences that will fold into one row.
 type tally struct {
-	occurrence // the first
+	occurrence     // the first
+	order      int // breaks ties between tallies
 	seen       int64
 	count      int64
 	bits       int64
@@ -144,7 +145,10 @@ func (ts tallies) add(o occurrence) (t *tally, first bool) {
 	case i >= 0:
 		t = list[i]
 	case len(list) <= maxActors:
-		t = &tally{}
+		t = &tally{order: len(ts) * (maxActors + 1)}
+		if len(list) > 0 {
+			t.order = list[0].order + len(list)
+		}
 		ts[key] = append(list, t)
 	default:
 		t = list[maxActors]
@@ -243,7 +247,7 @@ func (ts tallies) fold() []Finding {
 	slices.SortFunc(all, func(a, b *tally) int {
 		return cmp.Or(cmp.Compare(a.at.Time, b.at.Time), cmp.Compare(a.at.Tick, b.at.Tick), locate.CompareIDs(a.actor, b.actor),
 			cmp.Compare(a.decl.Order(), b.decl.Order()), cmp.Compare(index(a.client), index(b.client)),
-			cmp.Compare(a.code, b.code), cmp.Compare(a.scope, b.scope), cmp.Compare(a.proof.Need, b.proof.Need))
+			cmp.Compare(a.order, b.order))
 	})
 	var findings []Finding
 	for _, t := range merge(all) {

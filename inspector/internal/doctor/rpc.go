@@ -120,7 +120,7 @@ func (d *doctor) made(e *event.Event, a *world.Actor, c *calls.Call) {
 	}
 	switch {
 	case c.Kind == "server":
-		if caller != server && a.Alive && a.OwnerKnown() && !d.w.OwnedLately(a, caller) && caller.Aligned {
+		if caller != server && a.Alive && a.OwnerKnown() && !d.w.OwnedLately(a, caller) && caller.Aligned && caller.Present {
 			n := callNoteOf(c)
 			n.unowned, n.owner = true, a.Owner
 		}

@@ -305,7 +305,7 @@ func (w *World) copied(id string) *Actor {
 
 func (w *World) arrive(a *Actor, p *Peer, k *Copy) {
 	k.Has, k.Unsure, k.Arrived, w.touch.Arrived = true, false, w.Now, true
-	if k.dropped {
+	if k.dropped || p.culled {
 		k.dropped = false
 		a.eachCell(p, w.restart)
 	}

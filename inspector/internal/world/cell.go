@@ -93,6 +93,9 @@ func (c *Cell) judged() bool {
 		return false
 	}
 	k := c.Prop.Actor.copyIfAny(c.Peer)
+	if c.Peer.culled {
+		return k != nil && k.Has
+	}
 	return k == nil || !k.dropped
 }
 

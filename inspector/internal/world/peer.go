@@ -30,7 +30,10 @@ type Peer struct {
 	Budget       float64       // bits a second; zero if not reported
 	LastLoss     time.Duration // when the server last learned of a lost packet, or Never
 
-	kinds     uint64
+	kinds uint64
+	// culled says that the server reports nothing of its connections, as game code
+	// cannot, so an actor that never spawned on this client may be out of its range.
+	culled    bool
 	heard     time.Duration // its latest event so far
 	pollGap   time.Duration // the longest wait between two samples of one value
 	handlers  handlers

@@ -325,7 +325,7 @@ func (w *World) review(s *Span, end time.Duration) {
 		return
 	}
 	if !s.progressed {
-		s.From = max(s.From, s.resumption(c)+allowance)
+		s.From = max(s.From, s.resumption(c)+s.Allowance)
 	}
 	s.conclude(w)
 	polled := s.polled || c.Value.IsZero() && !c.ghost() && c.Peer.Reports(event.KindSample) && !s.Decl.Shows(c.Peer, Applies)

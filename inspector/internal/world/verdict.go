@@ -85,6 +85,8 @@ func (w *World) Judge(c *Cell, at time.Duration) Opinion {
 		return unknown("the client's clock is not aligned")
 	case k.dropped:
 		return unknown("the client destroyed its copy")
+	case peer.culled && !k.Has:
+		return unknown("not spawned on the client, perhaps by design")
 	case c.state == current && at > max(p.Actor.Spawned.Time, peer.Joined.Time)+c.allowance():
 		return unknown("not reported by the client")
 	case c.state == unjudged || c.state == foreign && c.span == nil:
@@ -157,6 +159,16 @@ func (o Opinion) Unproved() bool {
 	return !o.proof.Holds()
 }
 
+// SendsUnproved reports whether the cause would be NeverSent if the server had
+// been seen to send the property at all.
+func (w *World) SendsUnproved(o Opinion) bool {
+	s := o.span
+	if s == nil || s.excuse != "" || s.Decl.Sent || s.snapshots || !w.Server.Reports(event.KindSend) {
+		return false
+	}
+	return s.cause == NeverSent || s.cause == "" && len(s.carriers) == 0 && s.dormancy == nil && s.full == nil
+}
+
 // Resolve corrects an earlier opinion by what has happened since. The world is
 // of no further use after it.
 func (w *World) Resolve(o Opinion) Opinion {
@@ -179,6 +191,7 @@ func (w *World) Resolve(o Opinion) Opinion {
 		o.Verdict, o.Cause = Lagging, "loss under repair"
 	default:
 		o.Verdict, o.Cause, o.Since = s.Verdict, s.Cause(), event.Some(s.Since.Tick)
+		o.Unanchored = o.Unanchored || w.seeded != Never && w.SendsUnproved(o)
 	}
 	return o
 }

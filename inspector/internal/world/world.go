@@ -9,6 +9,7 @@ package world
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/repscope/repscope/replay"
@@ -105,6 +106,9 @@ func New(r *replay.Reader) *World {
 			}
 		}
 		w.mirrored = w.mirrored || p != w.Server && p.mirrors()
+	}
+	for _, p := range w.byIndex {
+		p.culled = p.Reports(event.KindSpawn) && !slices.ContainsFunc([]event.Kind{event.KindJoin, event.KindHold, event.KindSend}, w.Server.Reports)
 	}
 	return w
 }
