@@ -155,12 +155,15 @@ func (v *actorsView) drawTimeline(c screen.Canvas, axis widget.Axis, labels int,
 	lines = lines[v.top:min(v.top+body.H, len(lines))]
 	v.drawRuler(ruler.Sub(labels+1, 0, axis.Columns, 1), axis)
 
+	var server, mirror lane.Lane
+	var scale lane.Scale
 	for y, l := range lines {
 		row := v.rows[l.row]
 		label, chart := body.Sub(0, y, labels, 1), body.Sub(labels+1, y, axis.Columns, 1)
-		server := lanes.server[row.key].Onto(v.lanes.key.axis, axis)
-		mirror := lanes.mirror[row.key].Onto(v.lanes.key.axis, axis)
-		scale := lane.ScaleOf(server, mirror)
+		if y == 0 || l.row != lines[y-1].row {
+			server, mirror = lanes.server[row.key].Onto(v.lanes.key.axis, axis), lanes.mirror[row.key].Onto(v.lanes.key.axis, axis)
+			scale = lane.ScaleOf(server, mirror)
+		}
 		cells, style := server, screen.Server
 		switch l.peer {
 		case "":

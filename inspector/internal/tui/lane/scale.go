@@ -21,7 +21,10 @@ func ScaleOf(lanes ...Lane) Scale {
 	for _, axis := range []string{"", "x", "y", "z"} {
 		s := Scale{math.Inf(1), math.Inf(-1), axis}
 		for _, l := range lanes {
-			for _, cell := range l {
+			for x, cell := range l {
+				if x > 0 && cell.Events == 0 && l[x-1].Events == 0 && cell.Value == l[x-1].Value {
+					continue // nothing new, and most cells are so
+				}
 				if lo, hi, ok := s.extremes(cell); ok {
 					s.lo, s.hi = min(s.lo, lo), max(s.hi, hi)
 				}
