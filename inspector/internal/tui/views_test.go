@@ -67,6 +67,7 @@ func TestFromAFindingToItsCause(t *testing.T) {
 	d.press("/ 'dormant enter enter").sees("tick 90 ", "─ Door ─", "▲ stale ━", "press d")
 	d.press("d").sees("tick 121 ", "false ▲")
 	d.press("w").sees("Why ", "dormant")
+	d.press("c right").sees("Why 민준 ", "122 민준")
 	d.press("esc esc").sees("▸3 Findings")
 }
 

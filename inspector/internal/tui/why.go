@@ -43,12 +43,12 @@ func (d *whyDialog) keys() widget.Keys {
 func (d *whyDialog) draw(c screen.Canvas) {
 	question := why.Question{Client: d.client, Actor: d.actor, Prop: d.prop, Tick: d.tick}
 	d.story.ask(&d.work, background, question, func(ctx context.Context) ([]why.Step, error) { return why.Explain(ctx, d.seeker, question) })
+	answered := d.story.key // which may be the question before
 	if !d.story.have {
+		answered = question
 		d.page.Add("Reading…", screen.Plain)
 	} else if d.story.err != nil {
 		d.page.Add(d.story.err.Error(), screen.Alarm)
-	} else {
-		question = d.story.key
 	}
 	steps, ticks, peers := d.story.value, 0, 0
 	for _, s := range steps {
@@ -61,10 +61,10 @@ func (d *whyDialog) draw(c screen.Canvas) {
 		}
 		d.page.Entry(fmt.Sprintf("%*d %s", ticks, s.Tick, screen.Fit(s.Peer, peers)), ticks+peers+3, peerStyle(s.Peer), s.Text, style)
 	}
-	if d.story.have && d.told != question {
-		d.told = question
+	if d.story.have && d.told != answered {
+		d.told = answered
 		d.page.Forward() // the verdict is the last line
 	}
-	title := fmt.Sprintf("Why %s has this value of %s on %s", question.Client, widget.Short(d.prop), d.now().label(d.actor))
+	title := fmt.Sprintf("Why %s has this value of %s on %s", answered.Client, widget.Short(d.prop), d.now().label(d.actor))
 	d.page.Draw(sheet(c, title, d.page.Height(c.W-1)))
 }
