@@ -3,6 +3,7 @@ package recorder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -96,6 +97,18 @@ func TestSourcesMergeByAlignedTime(t *testing.T) {
 		"ana hears 1m0.03s, second log 1m1s, bob counts ticks 1m1s"
 	if got := strings.Join(got, ", "); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestOneClientMayKeepTwoLogsAtOnce(t *testing.T) {
+	var server, even, odd strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&server, `{"ev":"set","tick":%d,"t":%[1]d,"actor":1,"prop":"n","value":%[1]d}`, i)
+		fmt.Fprintf([]*strings.Builder{&even, &odd}[i%2], `{"ev":"apply","peer":"ana","t":%d,"actor":1,"prop":"n","value":%d}`, i+i%2*9000, i)
+	}
+	s := imported(t, ImportOptions{}, server.String(), even.String(), odd.String())
+	if wantCounting(t, s.of("ana", 0), 2000); s.clock("ana").Method != replay.ClockValues {
+		t.Errorf("the clock is %v", s.clock("ana"))
 	}
 }
 

@@ -120,4 +120,3 @@ func TestClocksHoursOffGiveTheSameVerdicts(t *testing.T) {
 		}
 	}
 }
-

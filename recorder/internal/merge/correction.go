@@ -12,8 +12,13 @@ import (
 	"github.com/repscope/repscope/replay/event"
 )
 
-// tolerance is how far from its best known time a stored line may stay.
-const tolerance = 100 * time.Millisecond
+const (
+	// tolerance is how far from its best known time a stored line may stay.
+	tolerance = 100 * time.Millisecond
+	// maxSpans bounds what is kept for a peer whose lines alternate between
+	// lanes. Later lines stay where they were put.
+	maxSpans = 256
+)
 
 // peer is how one client's stored lines were shifted.
 type peer struct {
@@ -46,10 +51,18 @@ func (o *Output) peer(id string) *peer {
 // count adds a stored line, and reports whether p's clock may have changed.
 func (p *peer) count(l *Lane, e *event.Event) (changed bool) {
 	last := len(p.spans) - 1
-	// Lanes on one clock share a span, or two that alternate would make one a line.
-	if last < 0 || p.spans[last].clock != l.Clock || (p.spans[last].lane != l && p.spans[last].lane.Clock != l.Clock) {
-		p.spans = append(p.spans, span{lane: l, clock: l.Clock})
-		last, changed = last+1, true
+	switch {
+	case last == maxSpans:
+		// The last span has a lane of its own, which never drifts.
+		frozen := &p.spans[last].lane.Clock
+		if changed = l.Clock.Method == replay.ClockNone && frozen.Method != replay.ClockNone; changed {
+			frozen.Method = replay.ClockNone
+		}
+	case last < 0 || p.spans[last].lane != l || p.spans[last].clock != l.Clock:
+		if last++; last == maxSpans {
+			l = &Lane{Clock: l.Clock}
+		}
+		p.spans, changed = append(p.spans, span{lane: l, clock: l.Clock}), true
 	}
 	p.spans[last].events++
 	p.spans[last].timed = p.spans[last].timed || e.HasTime
