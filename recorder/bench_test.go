@@ -1,8 +1,11 @@
 package recorder
 
 import (
-	"context"
+	"bytes"
+	"compress/gzip"
+	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"testing"
 
@@ -67,10 +70,14 @@ func BenchmarkImport(b *testing.B) {
 	if dir == "" {
 		b.Skip("REPSCOPE_CORPUS is not set")
 	}
+	packed, err := os.ReadFile(filepath.Join(dir, "gridiron.jsonl.gz"))
+	must(b, err)
+	unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+	must(b, err)
+	text, err := io.ReadAll(unpacked)
+	must(b, err)
+	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		f, err := os.Open(dir + "/gridiron.jsonl.gz")
-		must(b, err)
-		must(b, Import(context.Background(), tempPath(b), []Source{{"gridiron", f}}, ImportOptions{}))
-		must(b, f.Close())
+		must(b, Import(b.Context(), tempPath(b), []Source{{"gridiron", bytes.NewReader(text)}}, ImportOptions{}))
 	}
 }

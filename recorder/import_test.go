@@ -37,6 +37,10 @@ func imported(t *testing.T, options ImportOptions, texts ...string) stored {
 
 func TestImportAlignsClocks(t *testing.T) {
 	const exact, jitter, delay = time.Microsecond, 3 * time.Millisecond, 45 * time.Millisecond
+	skews := []time.Duration{5 * time.Hour, 0, -3 * time.Hour, 1_767_348_000 * time.Second}
+	if testing.Short() {
+		skews = skews[:1]
+	}
 	for _, c := range []struct {
 		duel
 		method string
@@ -55,7 +59,7 @@ func TestImportAlignsClocks(t *testing.T) {
 		{duel{}, replay.ClockValues, delay},
 		{duel{joins: 285}, replay.ClockValues, 2 * delay},
 	} {
-		for _, c.skew = range []time.Duration{0, 5 * time.Hour, -3 * time.Hour, 1_767_348_000 * time.Second} {
+		for _, c.skew = range skews {
 			server, client := c.lines()
 			s := imported(t, ImportOptions{}, client, server)
 			c.wantAligned(t, s, c.method, c.within)

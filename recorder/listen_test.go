@@ -35,7 +35,10 @@ func wantRefusal(t *testing.T, conn net.Conn, fragment string) {
 
 func TestSixtyFourSendersLoseNothing(t *testing.T) {
 	t.Parallel()
-	const each = 1500 // more than a sender's queue holds
+	each := 1500 // more than a sender's queue holds
+	if testing.Short() {
+		each = 200
+	}
 	h := newHub(t, anyPort, ListenOptions{})
 	peers := []string{event.Server}
 	for i := range 63 {
@@ -64,7 +67,7 @@ func TestSixtyFourSendersLoseNothing(t *testing.T) {
 		next[e.Peer]++
 	}
 	for _, peer := range peers {
-		if next[peer] != each {
+		if next[peer] != int64(each) {
 			t.Errorf("%s has %d events", peer, next[peer])
 		}
 	}

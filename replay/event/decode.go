@@ -247,7 +247,11 @@ func (h *Header) set(key string, v Value) (err error) {
 		}
 	case "start":
 		text, _ := v.Text()
-		if h.Start, err = time.Parse(time.RFC3339Nano, strings.ToUpper(strings.Replace(text, " ", "T", 1))); err != nil {
+		text = strings.ToUpper(strings.Replace(text, " ", "T", 1))
+		if h.Start, err = time.Parse(time.RFC3339Nano, text); err != nil {
+			h.Start, err = time.Parse("2006-01-02T15:04:05Z0700", text) // strftime's %z has no colon
+		}
+		if err != nil {
 			err = mistyped(key, "an RFC 3339 time with its zone, such as 2026-01-02T10:00:00Z", v)
 		}
 	case "meta":

@@ -154,6 +154,13 @@ func TestSkippedInputIsCounted(t *testing.T) {
 	}
 }
 
+func TestAZoneMayLackItsColon(t *testing.T) {
+	got, _ := readAll(t, strings.NewReader(`{"ev":"match","start":"2026-01-02T10:00:00.5+0900"}`))
+	if want := `{"ev":"match","start":"2026-01-02T10:00:00.5+09:00"}`; got[0] != want {
+		t.Fatalf("got %s", got)
+	}
+}
+
 func TestBareFloats(t *testing.T) {
 	got, _ := readAll(t, strings.NewReader(`{"ev":"set","actor":1,"prop":"p","value":[NaN,-nan,-nan(ind),inf,-Infinity,+Inf]}`))
 	const nan, inf = `{"$float":"NaN"},`, `{"$float":"Infinity"}`
