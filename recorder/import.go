@@ -126,7 +126,7 @@ func (in *input) skipped() string {
 
 // copy stores the only source as it is.
 func (im *importer) copy(ctx context.Context, in *input, w *replay.Writer) error {
-	im.start(ctx, in, 8)
+	im.start(ctx, in, 128) // enough for parsing to go on while a chunk is compressed
 	for {
 		e, err := in.next()
 		if e == nil {
@@ -148,7 +148,7 @@ func (im *importer) copy(ctx context.Context, in *input, w *replay.Writer) error
 func (im *importer) merge(ctx context.Context) (err error) {
 	heads := make([]merge.Head, len(im.inputs))
 	for i, in := range im.inputs {
-		im.start(ctx, in, 2)
+		im.start(ctx, in, max(2, 64/len(im.inputs)))
 		heads[i].Lane = &in.lane
 		if heads[i].Event, err = in.next(); err != nil {
 			return err

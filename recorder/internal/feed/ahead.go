@@ -7,14 +7,17 @@ import (
 )
 
 const (
-	batchEvents = 256     // few enough to stay in a core's cache
-	batchBytes  = 1 << 20 // of text, so that long lines make short batches
+	batchEvents = 256
+	// Long lines make short batches, and few of them. Both are in bytes of text.
+	batchBytes = 128 << 10
+	aheadBytes = 8 << 20
 )
 
 // batch is events read in one go, and what ended the reading, if anything did.
 type batch struct {
 	events []event.Event
 	lines  []int
+	bytes  int64
 	err    error
 }
 
@@ -29,23 +32,37 @@ type Ahead struct {
 // ReadAhead starts reading f, up to depth batches ahead, until ctx ends. The
 // caller must leave f alone until [Ahead.Next] has returned f's error.
 func ReadAhead(ctx context.Context, f *Feed, depth int) *Ahead {
-	a := &Ahead{ctx: ctx, full: make(chan *batch, depth), empty: make(chan *batch, depth), current: &batch{}}
-	for range depth - 1 {
-		a.empty <- &batch{}
-	}
-	go func() {
-		for ctx.Err() == nil {
+	a := &Ahead{ctx: ctx, full: make(chan *batch, depth+1), empty: make(chan *batch, depth+1), current: &batch{}}
+	go a.read(f, depth)
+	return a
+}
+
+// read makes a batch only when none is free, and reuses the latest first, so
+// that depth costs memory only while the reader of the batches is busy.
+func (a *Ahead) read(f *Feed, depth int) {
+	var free []*batch
+	out, bytes := 1, int64(0) // not yet given back; Next starts with one
+	for a.ctx.Err() == nil {
+		if out >= depth || bytes > aheadBytes || len(a.empty) > 0 {
 			select {
 			case b := <-a.empty:
-				err := b.fill(f)
-				if a.full <- b; err != nil {
-					return
+				if out, bytes, free = out-1, bytes-b.bytes, append(free, b); b.bytes > batchBytes {
+					clear(b.events)
 				}
-			case <-ctx.Done():
+			case <-a.ctx.Done():
 			}
+			continue
 		}
-	}()
-	return a
+		b := &batch{}
+		if n := len(free); n > 0 {
+			b, free = free[n-1], free[:n-1]
+		}
+		err := b.fill(f)
+		out, bytes = out+1, bytes+b.bytes
+		if a.full <- b; err != nil {
+			return
+		}
+	}
 }
 
 func (b *batch) fill(f *Feed) error {
@@ -53,15 +70,14 @@ func (b *batch) fill(f *Feed) error {
 		b.events, b.lines = make([]event.Event, batchEvents), make([]int, batchEvents)
 	}
 	b.events = b.events[:batchEvents]
-	n := 0
-	for end := f.Offset() + batchBytes; n < batchEvents && f.Offset() < end; n++ {
+	n, start := 0, f.Offset()
+	for ; n < batchEvents && f.Offset()-start <= batchBytes; n++ {
 		if b.err = f.Read(&b.events[n]); b.err != nil {
 			break
 		}
 		b.lines[n] = f.Line()
 	}
-	clear(b.events[n:]) // their values may be large
-	b.events = b.events[:n]
+	b.events, b.bytes = b.events[:n], f.Offset()-start
 	return b.err
 }
 
