@@ -17,7 +17,6 @@ type Query struct {
 	From, To event.Opt[int64] // ticks, inclusive
 	Peers    []string
 	Kinds    []event.Kind
-	Actor    string // that actor's events, in all its lives, and gaps
 	// Actors chooses these actors' events, in all their lives, and gaps.
 	// The empty id stands for the events that name no actor.
 	Actors   []string
@@ -73,9 +72,6 @@ func (r *Reader) interrupted(ctx context.Context) error {
 // cursors returns a heap of the peers that have something for q.
 func (s *snapshot) cursors(q Query) (cursors []*cursor) {
 	filter := block.Filter{Kinds: block.AllKinds, Actors: q.Actors, NoValues: q.NoValues}
-	if q.Actor != "" {
-		filter.Actors = []string{q.Actor}
-	}
 	if len(q.Kinds) > 0 {
 		filter.Kinds = block.KindsOf(q.Kinds...)
 	}

@@ -68,7 +68,7 @@ func TestRosterTellsLivesApartWithinATick(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	for e, err := range r.Events(t.Context(), replay.Query{Actor: "7"}) {
+	for e, err := range r.Events(t.Context(), replay.Query{Actors: []string{"7"}}) {
 		if err != nil {
 			t.Fatal(err)
 		}
