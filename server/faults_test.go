@@ -11,6 +11,7 @@ import (
 
 // TestFaultsMisbehave looks for each fault's own symptom, which the healthy match must lack.
 func TestFaultsMisbehave(t *testing.T) {
+	skipIfShort(t)
 	type symptom = func(*event.Event) bool
 	is := func(kind event.Kind, name string) symptom {
 		return func(e *event.Event) bool { return e.Kind == kind && e.Prop+e.RPC+e.Reason == name }

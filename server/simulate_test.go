@@ -21,6 +21,12 @@ func simulate(t *testing.T, config Config, see func(*event.Event)) {
 	}
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("plays long matches, on one goroutine")
+	}
+}
+
 func TestOneSeedGivesTheSameEvents(t *testing.T) {
 	digest := func(seed int64, faults []string) []byte {
 		sum := sha256.New()
@@ -70,6 +76,7 @@ func TestEventsAreInOrderAndAddUp(t *testing.T) {
 }
 
 func TestBotsUseEveryMechanic(t *testing.T) {
+	skipIfShort(t)
 	uses := map[string][]string{
 		"melee":     {"ServerAttack", "MulticastAttack", "swing hit"},
 		"reload":    {"ServerFire", "MulticastFire", "ServerReload"},
@@ -114,6 +121,7 @@ func TestUpdateHzSetsTheRateSent(t *testing.T) {
 }
 
 func TestCrowdHasTheLoadItClaims(t *testing.T) {
+	skipIfShort(t)
 	copies, changes, moved := 0, 0, map[string]bool{}
 	simulate(t, Config{Scenario: "crowd", Clients: 64, Duration: 2 * time.Second}, func(e *event.Event) {
 		switch {
@@ -163,6 +171,7 @@ func TestBadConfigsAreRefused(t *testing.T) {
 }
 
 func TestEveryFaultAtOnceOnExtremeFigures(t *testing.T) {
+	skipIfShort(t)
 	for _, config := range []Config{
 		{TickRate: 1, Duration: time.Minute},
 		{TickRate: 240, Duration: 3 * time.Second},

@@ -38,7 +38,7 @@ type dangling struct {
 func NewClient(number int, settings Settings, sink func(*event.Event)) *Client {
 	c := &Client{}
 	c.init(ClientID(number), settings, sink)
-	c.client = c
+	c.client, c.calls = c, 1
 	return c
 }
 

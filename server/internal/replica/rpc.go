@@ -111,7 +111,7 @@ func (r *RPC) Call(a *Actor, args ...Arg) {
 		return
 	}
 	w := a.world
-	w.calls++
+	w.calls += 2
 	c := call{rpc: r, id: w.calls, args: make(Args, len(r.params))}
 	for _, arg := range args {
 		c.args[arg.index] = arg.value

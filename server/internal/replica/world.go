@@ -60,7 +60,7 @@ type World struct {
 	actors   []*Actor // in order of spawning; replaced, not edited, on removal so that loops survive it
 	byID     map[ID]*Actor
 	timers   []timer
-	calls    uint64
+	calls    uint64 // the latest id: even on the server, odd on clients, so that a set's "by" cannot name both
 	running  string // the id of the call whose body is running
 
 	tick    int64
