@@ -121,7 +121,7 @@ func (o *ownership) control(pawn *replica.Actor, in Input) {
 	if a == nil || a.Gone() {
 		return
 	}
-	near := pawn.Location().Dist(a.Location()) <= o.OwnRange
+	near := pawn.Location().Dist(a.Location()) <= o.OwnRange+o.PawnRadius // Owner alone may be out of date
 	if o.Has(CallUnowned) && o.server == nil {
 		if o.press(true, &o.callAt, 2) {
 			o.repaint.Call(a)
