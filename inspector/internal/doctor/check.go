@@ -87,7 +87,7 @@ func checks() []check {
 		{world.DormantWrite, Error, stale | needHolds, "Flush dormancy before the write."},
 		{world.Starved, Error, stale | needHolds, "Cut the update rate or size of what spends the budget, raise the starved actor's priority, or raise the budget."},
 		{world.LostUpdate, Error, stale | needSends | needLosses, "When a packet is lost, mark its properties as changed so that their current values are sent again."},
-		{world.NeverSent, Error, stale | needSends, "Mark the property dirty wherever it is written, and check that it is registered for replication."},
+		{world.NeverSent, Error, stale | needSends, "Mark the property dirty wherever it is written, and check that it is registered for replication. If this client is not meant to have it, report a hold."},
 		{world.UpdateDiscarded, Error, stale | needDrops, "Keep the update until it can be applied, or leave it unacknowledged so that the server sends it again."},
 		{world.StaleValue, Error, stale, "Report send, hold, lost and drop events to find the cause. If the client is not meant to have the value, report a hold or declare the property's cond."},
 		{world.ClientWrite, Error, needApplies | needClientSets, "Ask the server for the change with a server RPC. If the client may run ahead, declare the property predicted; if it decides, declare authority owner."},

@@ -84,7 +84,7 @@ func (b *book) step(e *event.Event) {
 			return
 		}
 	case e.Kind == event.KindLeave:
-		f.peer, f.text = e.Client, e.Reason
+		f.peer = e.Client
 		delete(b.facts[""], factKey{kind: event.KindJoin, peer: e.Client})
 		for _, facts := range b.facts {
 			maps.DeleteFunc(facts, func(k factKey, _ *fact) bool { return k.kind == event.KindHold && k.peer == e.Client })

@@ -22,7 +22,6 @@ type Peer struct {
 
 	Present      bool
 	Joined, Left Stamp
-	LeftBecause  string
 	First        time.Duration // of its first event, or Never until then
 	Gap          time.Duration // when it last lost events, or Never
 	BeforeGap    time.Duration // of its last event before that
@@ -123,7 +122,7 @@ func (w *World) join(p *Peer) {
 	}
 }
 
-func (w *World) leave(p *Peer, reason string) {
+func (w *World) leave(p *Peer) {
 	if p == w.Server {
 		return
 	}
@@ -134,7 +133,7 @@ func (w *World) leave(p *Peer, reason string) {
 			k.Has = k.Has && a.Alive
 		}
 	}
-	p.Present, p.Left, p.LeftBecause = false, w.Now, reason
+	p.Present, p.Left = false, w.Now
 	p.waiting = slices.DeleteFunc(p.waiting, func(c *Cell) bool { c.listed = false; return true })
 	w.Clients = slices.DeleteFunc(w.Clients, func(q *Peer) bool { return q == p })
 }

@@ -110,7 +110,7 @@ func (s seeder) restore(f *fact) {
 		w.join(w.Peer(f.peer))
 		w.Peer(f.peer).Joined = f.Stamp
 	case event.KindLeave:
-		w.Peer(f.peer).Left, w.Peer(f.peer).LeftBecause = f.Stamp, f.text
+		w.Peer(f.peer).Left = f.Stamp
 	case event.KindGap:
 		w.Peer(f.peer).Gap = f.Time
 	case event.KindLink:

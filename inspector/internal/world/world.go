@@ -183,7 +183,7 @@ func (w *World) stepServer(e *event.Event) {
 	case event.KindJoin:
 		w.join(w.recipient(e.Client))
 	case event.KindLeave:
-		w.leave(w.recipient(e.Client), e.Reason)
+		w.leave(w.recipient(e.Client))
 	case event.KindSpawn:
 		w.spawn(e)
 	case event.KindDestroy:
