@@ -30,7 +30,7 @@ type ImportOptions struct {
 	// aligned. Calls come one at a time.
 	Warn func(error)
 	// Progress, if not nil, is told now and then how many bytes of the sources
-	// have been stored. It must be safe for concurrent use.
+	// have been read for storing. Calls come one at a time.
 	Progress func(bytes int64)
 }
 

@@ -39,7 +39,8 @@ const (
 // Listen records the event lines sent to l, by [Dial] or by any program, until
 // r is closed. It returns at once, and r then owns l. Each connection has its
 // own clock, which is aligned with the server's. A sender is slowed down rather
-// than dropped, and never slows another, or r's own game.
+// than dropped. One that stalls holds up no other, and none can fill the queue
+// of r's own game.
 //
 // Unless l is on loopback, options must have a Token or Authorize.
 func (r *Recorder) Listen(l net.Listener, options ListenOptions) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/repscope/repscope/recorder"
+	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
 )
 
@@ -62,6 +63,9 @@ func importFiles(cmd *cobra.Command, path string, names []string, skipBad bool) 
 		if info.IsDir() {
 			return fmt.Errorf("%s is a folder; name the files in it", name)
 		}
+		if info.Mode().IsRegular() && isRecording(name) {
+			return fmt.Errorf("%s is already a recording; 'repscope export --format events' turns it into event lines", name)
+		}
 		sources = append(sources, recorder.Source{Name: name, Reader: f})
 		total, sized = total+info.Size(), sized && info.Mode().IsRegular()
 	}
@@ -85,4 +89,9 @@ func importFiles(cmd *cobra.Command, path string, names []string, skipBad bool) 
 		return fmt.Errorf("%w; mend the line, or add --skip-bad", err)
 	}
 	return err
+}
+
+func isRecording(path string) bool {
+	r, err := replay.Open(path)
+	return err == nil && r.Close() == nil
 }

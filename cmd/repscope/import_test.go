@@ -31,6 +31,7 @@ func TestAFailedImportLeavesNoOutputAndKeepsTheOldFile(t *testing.T) {
 	}
 	repscopeStdin(t, importedLine, "import", "-o", out, "-").ok(t)
 	old := fileText(t, out)
+	repscope(t, "import", "-o", out+"2", out).wantError(t, "already a recording")
 	repscope(t, "import", "-o", out, "--skip-bad", bad).wantError(t, "--force")
 	repscope(t, "import", "-o", out, "--force", bad).wantError(t, "line 2")
 	if fileText(t, out) != old {

@@ -5,7 +5,6 @@ package feed
 import (
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -159,7 +158,5 @@ func Count(n int64, noun string) string {
 
 // ReaderFunc is a function that is an [io.Reader].
 type ReaderFunc func([]byte) (int, error)
-
-var _ io.Reader = ReaderFunc(nil)
 
 func (f ReaderFunc) Read(p []byte) (int, error) { return f(p) }
