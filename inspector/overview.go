@@ -92,6 +92,13 @@ func WriteState(_ context.Context, w io.Writer, r *replay.Reader, o StateOptions
 	if err != nil {
 		return err
 	}
+	if peer != event.Server {
+		server, err := r.State(event.Server, tick)
+		if err != nil {
+			return err
+		}
+		overview.Describe(state, server)
+	}
 	held := overview.Properties(state)
 	if o.Actor != "" {
 		lives, err := locate.Actor(r, o.Actor)

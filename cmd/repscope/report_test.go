@@ -271,3 +271,15 @@ func TestRealMatchesThroughTheBinary(t *testing.T) {
 		}
 	}
 }
+
+func TestClientStateHasTheServersClasses(t *testing.T) {
+	recording := filepath.Join(t.TempDir(), "m.rscope")
+	repscopeStdin(t, `{"ev":"spawn","tick":1,"actor":1,"class":"Ship","name":"Argo"}
+{"ev":"apply","peer":"ana","tick":1,"actor":1,"prop":"fuel","value":9}
+{"ev":"set","peer":"ana","tick":1,"actor":2,"prop":"local","value":9}
+`, "import", "-o", recording, "-").ok(t)
+	rows := repscope(t, "state", recording, "--at", "end", "--peer", "ana", "--format", "json").ok(t).rows(t)
+	if len(rows) != 2 || rows[0]["class"] != "Ship" || rows[0]["name"] != "Argo" || rows[1]["class"] != "(unknown)" {
+		t.Errorf("got %v", rows)
+	}
+}

@@ -1,6 +1,7 @@
 package overview
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -28,6 +29,21 @@ type Held struct {
 	Actor *event.Actor
 	Prop  string
 	event.Property
+}
+
+// Describe gives a client's actors the server's class and name where the client
+// reported none: an actor has one id on every peer.
+func Describe(client, server *event.State) {
+	for id, actor := range client.Actors {
+		original := server.Actors[id]
+		if original == nil {
+			continue
+		}
+		if actor.Class == event.UnknownClass {
+			actor.Class = original.Class
+		}
+		actor.Name = cmp.Or(actor.Name, original.Name)
+	}
 }
 
 // Properties lists a state by actor and property.
