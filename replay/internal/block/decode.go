@@ -155,46 +155,61 @@ func (d *Decoder) concerns(s *slot, actors []string) bool {
 }
 
 func (d *Decoder) readOrder(r *column.Reader, events int) {
-	hits, surprises := column.Reader{Data: r.Bytes()}, column.Reader{Data: r.Bytes()}
-	d.order = resize(d.order, events)
-	d.successors = resize(d.successors, 3*len(d.slots))
+	hits, surprises := r.Bytes(), r.Bytes()
+	d.order, d.successors = resize(d.order, events), resize(d.successors, len(d.slots))
 	clear(d.successors)
-	order, counts := d.order, d.successors[2*len(d.slots):]
-	order[0], counts[0] = 0, 1
-	id, seen := int32(0), int32(1)
+	order, successors := d.order, d.successors
+	order[0], successors[0].count = 0, 1
+	at, seen := &successors[0], 1
 	for i := 1; ; i++ {
-		for end := i + hits.Count(events-i); i < end; i++ {
-			id = d.successors[2*id]
-			order[i] = id
-			counts[id]++
+		var run, code int
+		if run, hits = smallCount(hits); run < 0 || run > events-i {
+			r.Fail()
+			return
+		}
+		for end := i + run; i < end; i++ {
+			order[i] = at.last
+			at = &successors[at.last]
+			at.count++
 		}
 		if i == events {
 			break
 		}
-		recent := d.successors[2*id:][:2]
-		switch code := surprises.Count(len(d.slots) + 1); code {
+		code, surprises = smallCount(surprises)
+		id := code - 2
+		switch code {
 		case 0:
-			id = recent[1]
+			id = int(at.beforeLast)
 		case 1:
 			id = seen
 			seen++
-		default:
-			id = int32(code - 2)
 		}
-		if int(id) >= len(d.slots) || surprises.Err() != nil {
+		if uint(id) >= uint(len(successors)) {
 			r.Fail()
 			return
 		}
-		recent[0], recent[1] = id, recent[0]
-		order[i] = id
-		counts[id]++
+		order[i], at.last, at.beforeLast = int32(id), int32(id), at.last
+		at = &successors[id]
+		at.count++
 	}
-	if hits.Err() != nil {
-		r.Fail()
+	for i := range successors {
+		d.slots[i].count = successors[i].count
 	}
-	for i, count := range counts {
-		d.slots[i].count = count
+}
+
+// successor is what has followed a slot.
+type successor struct{ last, beforeLast, count int32 }
+
+// smallCount reads a uvarint of up to three bytes, which MaxEvents is, or
+// returns -1. Unlike a column.Reader it inlines, and this is a seek's hot loop.
+func smallCount(b []byte) (int, []byte) {
+	n := 0
+	for i := 0; i < len(b) && i < 3; i++ {
+		if n |= int(b[i]&0x7f) << (7 * i); b[i] < 0x80 {
+			return n, b[i+1:]
+		}
 	}
+	return -1, nil
 }
 
 func (d *Decoder) readRuns(r *column.Reader, events int) {

@@ -21,7 +21,7 @@ type Decoder struct {
 	nameRefs       []int32
 	slots          []slot
 	order          []int32
-	successors     []int32
+	successors     []successor
 	numbers        []uint64
 	tags           []packed.Tag
 	coder          column.Coder

@@ -41,11 +41,6 @@ func (r *Reader) Byte() byte {
 
 // Uint reads a uvarint.
 func (r *Reader) Uint() uint64 {
-	if len(r.Data) > 0 && r.Data[0] < 0x80 {
-		u := r.Data[0]
-		r.Data = r.Data[1:]
-		return uint64(u)
-	}
 	u, n := binary.Uvarint(r.Data)
 	if n <= 0 {
 		r.Fail()
