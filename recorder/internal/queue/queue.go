@@ -12,9 +12,9 @@ import (
 
 const (
 	blockLen = 64
-	// wakeEvery is how many pushes pass between signals. The reader polls as
-	// well, so that a lone event does not cost its game a wake-up.
-	wakeEvery = 256
+	// maxUnsignalled is the most pushes that pass between signals. Waking a
+	// thread costs as much as hundreds of pushes, so the reader polls as well.
+	maxUnsignalled = 2048
 )
 
 type block [blockLen]event.Event
@@ -39,6 +39,7 @@ type Queue struct {
 	mu         sync.Mutex
 	room       sync.Cond
 	head, tail uint64 // numbers of the oldest event and of the next one pushed
+	signalled  uint64 // tail at the latest signal
 	open       *block // holds event number tail
 	free       []*block
 	err        error
@@ -133,7 +134,8 @@ func (q *Queue) next() *event.Event {
 func (q *Queue) commit() {
 	if q.tail++; q.tail%blockLen == 0 {
 		q.open = nil
-		if q.tail%wakeEvery == 0 {
+		if q.tail-max(q.head, q.signalled) >= uint64(min(q.config.Limit/4, maxUnsignalled)) {
+			q.signalled = q.tail
 			q.wake()
 		}
 	}
