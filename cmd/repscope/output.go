@@ -215,6 +215,7 @@ func (t target) pourRecording(cmd *cobra.Command, write func(path string) error)
 		return err
 	}
 	defer func() { _ = f.Close() }()
+	_ = os.RemoveAll(dir) // now, where the system allows: a closed pipe ends the process
 	return t.pour(cmd, func(w io.Writer) error {
 		_, err := io.Copy(w, f)
 		return err

@@ -40,6 +40,7 @@ the server's. Other commands can read the recording while it grows.`,
 }
 
 func (f *recordFlags) record(cmd *cobra.Command) error {
+	defer outliveOutput()()
 	if _, err := f.out.check(); err != nil {
 		return err
 	}

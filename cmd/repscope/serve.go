@@ -61,6 +61,7 @@ port number. Other commands can read the recording while it grows.
 }
 
 func (f *serveFlags) serve(cmd *cobra.Command) error {
+	defer outliveOutput()()
 	if _, err := f.out.check(); err != nil {
 		return err
 	}
