@@ -120,6 +120,32 @@ func TestTruncation(t *testing.T) {
 	}
 }
 
+func TestAnImportThatIsCutShortLosesItsEnd(t *testing.T) {
+	write := func() []byte {
+		w, path := create(t)
+		for tick := int64(1); tick <= 80_000; tick++ {
+			must(t, w.Write(&event.Event{Kind: event.KindSet, Tick: tick, Actor: "a", Prop: "n", Value: event.Int(counter(tick))}))
+		}
+		must(t, w.Close())
+		return readFile(t, path)
+	}
+	data, path := write(), filepath.Join(t.TempDir(), "damaged.rscope")
+	if !bytes.Equal(data, write()) {
+		t.Error("the same events gave two different files")
+	}
+	must(t, os.WriteFile(path, data[:len(data)*3/4], 0o600))
+	var whole int64
+	for e := range events(t, open(t, path), everything) {
+		if e.Kind == event.KindGap {
+			break
+		}
+		whole = e.Tick
+	}
+	if whole < 40_000 {
+		t.Errorf("three quarters of the file reach only tick %d without a gap", whole)
+	}
+}
+
 func TestACopyKeepsWhatIsReadableAndMarksTheRest(t *testing.T) {
 	data, ticks := counters(t)
 	for at := range records(data) {

@@ -201,6 +201,7 @@ func (w *Writer) commit(write func() error) {
 	}
 	w.buf = w.summary.append(w.buf[:0], &w.work)
 	w.store.Put(store.Key{Part: store.Summary}, w.buf)
+	w.store.InOrder = w.flushedAt == 0 // nothing has been promised to be on the disk
 	w.fail(write())
 	w.dirty = false
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -13,6 +14,12 @@ import (
 
 // Writer adds records to a new file.
 type Writer struct {
+	// InOrder gives each chunk a transaction of its own. bbolt places the buckets
+	// of one transaction at random, and a file that is cut short should lose the
+	// end of its match. Only a commit's last transaction waits for the disk, so
+	// a power cut before then can damage the file.
+	InOrder bool
+
 	db         *bolt.DB
 	queue      []queued
 	queued     int // bytes
@@ -69,10 +76,46 @@ func (w *Writer) Put(k Key, payload []byte) {
 // Queued returns the bytes that wait for a commit.
 func (w *Writer) Queued() int { return w.queued }
 
-// Commit writes the queued records, all or none, and waits for the disk.
-func (w *Writer) Commit() error {
-	err := w.db.Update(func(tx *bolt.Tx) error {
-		for _, q := range w.queue {
+// Commit writes the queued records and waits for the disk. Unless InOrder is
+// set, it writes all or none.
+func (w *Writer) Commit() (err error) {
+	batches := [][]queued{w.queue}
+	if w.InOrder && len(w.queue) > 0 {
+		batches = byBucket(w.queue)
+	}
+	for i := 0; i < len(batches) && err == nil; i++ {
+		w.db.NoSync = i < len(batches)-1
+		err = w.write(batches[i])
+	}
+	clear(w.queue)
+	w.queue, w.queued = w.queue[:0], 0
+	w.generation++
+	return err
+}
+
+// byBucket groups records by their bucket, in the order of each one's last record.
+func byBucket(queue []queued) [][]queued {
+	var batches [][]queued
+	index := map[string]int{}
+	for _, q := range slices.Backward(queue) {
+		path := q.key.path()
+		bucket := string(slices.Concat(path[:len(path)-1]...))
+		i, seen := index[bucket]
+		if !seen {
+			i, index[bucket], batches = len(batches), len(batches), append(batches, nil)
+		}
+		batches[i] = append(batches[i], q)
+	}
+	for _, batch := range batches {
+		slices.Reverse(batch)
+	}
+	slices.Reverse(batches)
+	return batches
+}
+
+func (w *Writer) write(records []queued) error {
+	return w.db.Update(func(tx *bolt.Tx) error {
+		for _, q := range records {
 			path := q.key.path()
 			bucket, err := tx.CreateBucketIfNotExists(path[0])
 			if err == nil && len(path) == 3 {
@@ -87,10 +130,6 @@ func (w *Writer) Commit() error {
 		}
 		return nil
 	})
-	clear(w.queue)
-	w.queue, w.queued = w.queue[:0], 0
-	w.generation++
-	return err
 }
 
 // Finish commits, closes the file, trims it and seals it.
