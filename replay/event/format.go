@@ -92,8 +92,8 @@ func appendFloat(b []byte, f float64) []byte {
 	return b
 }
 
-// appendString escapes C1 controls and DEL as well as what JSON demands, so
-// that lines are safe to print on a terminal.
+// appendString escapes C1 controls, DEL and direction overrides as well as what
+// JSON demands, so that lines are safe to print on a terminal.
 func appendString(b []byte, s string) []byte {
 	b = append(b, '"')
 	start := 0
@@ -104,7 +104,7 @@ func appendString(b []byte, s string) []byte {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
-		if r >= 0xa0 && size > 1 && r != '\u2028' && r != '\u2029' {
+		if r >= 0xa0 && size > 1 && (r < '\u2028' || r > '\u202e') && (r < '\u2066' || r > '\u2069') {
 			i += size
 			continue
 		}

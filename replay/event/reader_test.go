@@ -59,7 +59,7 @@ const everyKind = `{"ev":"match","v":1,"name":"n","game":"g","build":"b","tick_r
 {"ev":"recv","peer":"ana","from":"server","seq":0}
 {"ev":"ack","to":"ana","seq":1}
 {"ev":"lost","to":"ana","seq":2}
-{"ev":"apply","peer":"ana","actor":1,"prop":"p","value":"\u001b[2J\u009b\ud83d 😀\n","seq":0,"of":0,"from":"server"}
+{"ev":"apply","peer":"ana","actor":1,"prop":"p","value":"\u001b[2J\u009b\u202e\ud83d 😀\n","seq":0,"of":0,"from":"server"}
 {"ev":"notify","peer":"ana","actor":1,"prop":"p"}
 {"ev":"call","actor":1,"rpc":"r","id":1,"kind":"multicast","reliable":false,"args":[{"$actor":7}],"to":[]}
 {"ev":"exec","actor":1,"rpc":"r","id":1,"from":"ana"}
