@@ -30,6 +30,9 @@ type client struct {
 	selected  bool
 	connected bool
 	applies   bool // it reports applies
+	// restating says that it opens with a gap, as in a clip. Its applies at that
+	// instant say what it already had.
+	restating bool
 }
 
 // ticks counts the ticks in which something happened.

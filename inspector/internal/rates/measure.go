@@ -52,7 +52,7 @@ func Measure(ctx context.Context, r *replay.Reader, q Query, key Key) (*Rates, e
 	}
 	info := r.Info()
 	m := &meter{
-		q: q, key: key, where: subjects, period: locate.Period(r), sends: locate.Reports(info, event.Server, event.KindSend),
+		q: q, key: key, where: subjects, period: locate.Period(r), start: r.TimeOf(info.FirstTick), sends: locate.Reports(info, event.Server, event.KindSend),
 		clients: map[string]*client{}, classes: map[string]*class{}, lives: map[string]*life{},
 		unborn: map[string]map[hold]bool{}, rows: map[string]*Row{},
 	}

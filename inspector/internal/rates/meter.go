@@ -17,7 +17,8 @@ type meter struct {
 	where  *filter.Filter[Subject]
 	roster *locate.Roster
 	period time.Duration
-	sends  bool // the server reports sends, so gaps are measured between them
+	start  time.Duration // of the recording
+	sends  bool          // the server reports sends, so gaps are measured between them
 	// gap is the tick of the server's latest gap. A first value in that tick, as
 	// at the start of a clip, says what was already so and is no change.
 	gap event.Opt[int64]
@@ -256,8 +257,12 @@ func (m *meter) send(e *event.Event) {
 
 func (m *meter) observeClient(e *event.Event) {
 	c := m.clients[e.Peer]
+	if c != nil && e.Kind == event.KindGap && e.Time == m.start {
+		c.restating = true
+	}
 	switch l := m.lives[e.Actor]; {
 	case c == nil || !c.selected:
+	case c.restating && e.Time == m.start:
 	case l != nil && (e.Kind == event.KindApply || e.Kind == event.KindUnset && e.Applied):
 		m.update(l, c, e)
 	case e.Kind == event.KindGap && !m.sends:

@@ -169,9 +169,13 @@ func TestValuesRestatedAfterAGapAreNoChange(t *testing.T) {
 		if s.tick == 0 {
 			s.add(`"ev":"gap"`)
 			s.add(`"ev":"set","actor":1,"prop":"hp","value":9`)
+			s.add(`"ev":"gap","peer":"ana","t":0`)
+		}
+		if s.tick%20 == 0 {
+			s.add(`"ev":"apply","peer":"ana","tick":%d,"actor":1,"prop":"hp","value":9`, s.tick)
 		}
 	})
-	want(t, r, Query{}, ByProp, "hp", map[string]float64{"changed_hz": 0, "sent_hz": math.NaN()})
+	want(t, r, Query{}, ByProp, "hp", map[string]float64{"changed_hz": 0, "sent_hz": math.NaN(), "received_hz": 1})
 }
 
 func TestPercentilesAreWithinABucketOfExact(t *testing.T) {
