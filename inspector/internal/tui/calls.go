@@ -166,17 +166,21 @@ func (v *callsView) draw(c screen.Canvas) {
 }
 
 // track keeps the cursor on the last call made by the playhead, and prefers
-// one of the selected RPC.
+// one of the selected RPC, and within a tick the chosen client's.
 func (v *callsView) track() {
 	if v.table.Resize(len(v.shown)); v.shown[v.table.Cursor].Tick == v.tick {
 		return
 	}
 	after, _ := slices.BinarySearchFunc(v.shown, v.tick, func(c *calls.Call, tick int64) int { return cmp.Or(cmp.Compare(c.Tick, tick), -1) })
 	v.table.Cursor = max(after-1, 0)
+	found := false
 	for i := after - 1; i >= 0 && v.row.Kind == lane.Call; i-- {
-		if c := v.shown[i]; c.RPC == v.row.Name && c.Actor == v.actor.id {
-			v.table.Cursor = i
+		c := v.shown[i]
+		if found && c.Tick < v.shown[v.table.Cursor].Tick {
 			break
+		}
+		if c.RPC == v.row.Name && c.Actor == v.actor.id && (!found || c.Peer == v.client) {
+			v.table.Cursor, found = i, true
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (v *actorsView) draw(c screen.Canvas) {
 	if below.W >= 100 {
 		scales = 16
 	}
-	key := lanesKey{v.actor, v.witness(), widget.Axis{Span: v.window.track(&v.playhead), Columns: max(below.W-labels-scales-1, 0)}, v.foldsMade}
+	key := lanesKey{v.actor, v.traced(), widget.Axis{Span: v.window.track(&v.playhead), Columns: max(below.W-labels-scales-1, 0)}, v.foldsMade}
 	folds := v.folds
 	answered := key.actor.id == "" || v.lanes.ask(&v.work, slow, key, func(ctx context.Context) (peerLanes, error) { return readLanes(ctx, v.reader, key, folds) })
 	var lanes peerLanes
@@ -104,6 +104,14 @@ func (v *actorsView) draw(c screen.Canvas) {
 		note = v.caption(lanes, scales == 0)
 	}
 	v.drawTimeline(widget.Pane(below, "Timeline", note, false), key.axis, labels, lanes, spans)
+}
+
+// traced returns the chosen client, or "" if it reported nothing that has a lane.
+func (v *actorsView) traced() string {
+	if v.client != "" && v.reports(v.client, event.KindCall, event.KindExec, event.KindDrop, event.KindMark) {
+		return v.client
+	}
+	return v.witness()
 }
 
 // caption says how much the timeline shows, and what it cannot.
@@ -269,7 +277,7 @@ func (v *actorsView) nextChange(direction int) {
 	if v.actor.id == "" {
 		return
 	}
-	actor, client, folds, row, whole := v.actor, v.witness(), v.folds, v.pin(), !v.inside
+	actor, client, folds, row, whole := v.actor, v.traced(), v.folds, v.pin(), !v.inside
 	v.seekFrom(v.tick, direction, v.match, "change", func(ctx context.Context, span widget.Span) (found event.Opt[int64], err error) {
 		seen := map[string]int{}
 		key := lanesKey{actor: actor, client: client, axis: widget.Axis{Span: span, Columns: 1}}

@@ -231,6 +231,15 @@ func TestCalls(t *testing.T) {
 	d.press("M enter").sees("─ Door ─", "client 민준", "×").press("enter").sees("›150")
 }
 
+func TestCallsOpenOnTheChosenClients(t *testing.T) {
+	d := drive(t, fixture.Open(t, `{"ev":"spawn","tick":0,"actor":1,"class":"Door"}
+		{"ev":"call","tick":0,"rpc":"Early"}
+		{"ev":"tick","tick":5}
+		{"ev":"call","peer":"ana","tick":5,"actor":1,"rpc":"Open","kind":"server"}
+		{"ev":"call","peer":"bob","tick":5,"actor":1,"rpc":"Open","kind":"server"}`), Options{})
+	d.press("end tab enter").sees("call from ana")
+}
+
 func TestCallsOnAnotherPage(t *testing.T) {
 	d := drive(t, fixture.Open(t, `{"ev":"call","tick":5,"rpc":"Early"}
 		{"ev":"call","tick":5000,"rpc":"Middle"}

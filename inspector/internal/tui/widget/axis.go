@@ -97,15 +97,16 @@ func (a Axis) Ruler(c screen.Canvas, playhead int64) {
 	for i := 0; uint64(step) < least && step < 1e18; i++ {
 		step = step * [...]int64{4, 5, 4}[i%3] / 2
 	}
-	head := -1
+	head, free := -1, 0
 	if a.Has(playhead) {
 		head = a.Column(playhead)
 	}
 	for n := a.From / step; n <= a.To/step; n++ {
 		x, label := a.Column(n*step), strconv.FormatInt(n*step, 10)
 		// A number with the playhead in it would read as another number.
-		if a.Has(n*step) && x+len(label) < c.W && (head <= x || head > x+len(label)) {
+		if a.Has(n*step) && x >= free && x+len(label) < c.W && (head <= x || head > x+len(label)) {
 			c.Text(x, 0, "▏"+label, screen.Faint)
+			free = x + len(label) + 2
 		}
 		if n == math.MaxInt64 {
 			break

@@ -38,6 +38,9 @@ func TestSpanAtTheLimits(t *testing.T) {
 	}
 	var f screen.Frame
 	Axis{all, 80}.Ruler(f.Begin(80, 1), 0)
+	if got, want := f.String(), "▏-9000000000000000000 "; !strings.HasPrefix(got, want) {
+		t.Errorf("labels overlap: %q", got)
+	}
 	Axis{Span{100, 199}, 40}.Ruler(f.Begin(40, 1), 170)
 	if got, want := f.String(), "▏100                ▏150    ▼\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
