@@ -57,6 +57,7 @@ func (t *Tracker) retire() {
 	if t.latest[key] == c {
 		delete(t.latest, key)
 	}
+	t.pruneEarly(key)
 	for i := range c.Fates {
 		f := &c.Fates[i]
 		if key.to = f.On; c.Reliable.V {

@@ -27,9 +27,11 @@ type Tracker struct {
 	byID  map[string][]*Call
 	// waiting holds the reliable calls that a run with no id may belong to.
 	waiting map[route][]*Call
-	// latest is the last call, or the last unpaired run, of each route with no peer.
+	// latest is the last call of each route with no peer.
 	latest map[route]*Call
-	ended  bool
+	// early holds, by the same routes, the runs with no id that have had no call yet.
+	early map[route][]*Call
+	ended bool
 }
 
 type route struct {
@@ -41,7 +43,8 @@ type route struct {
 // NewTracker returns a Tracker that gives each call to done once its fates are
 // settled, in the order made. That includes calls known only by their effects.
 func NewTracker(w *world.World, done func(*Call)) *Tracker {
-	return &Tracker{w: w, done: done, byID: map[string][]*Call{}, waiting: map[route][]*Call{}, latest: map[route]*Call{}}
+	return &Tracker{w: w, done: done, byID: map[string][]*Call{}, waiting: map[route][]*Call{},
+		latest: map[route]*Call{}, early: map[route][]*Call{}}
 }
 
 // Step follows an event that the world has just taken. It returns the call that
@@ -106,9 +109,8 @@ func (t *Tracker) call(e *event.Event, touch *world.Touch) *Call {
 				c = early
 			}
 		}
-	} else if early := t.latest[key]; early != nil && !early.Reported && early.ID == "" && e.Reliable.V &&
-		(early.caller == nil || early.caller == touch.Peer) && t.w.Now.Time <= early.Time+skew {
-		c = early
+	} else if e.Reliable.V {
+		c = t.foreshadowed(key, touch.Peer, nil)
 	}
 	if c == nil {
 		c = t.open(e, touch.Actor, touch.Peer)
@@ -199,72 +201,6 @@ func (t *Tracker) fate(c *Call, p *world.Peer) *Fate {
 	return &c.Fates[len(c.Fates)-1]
 }
 
-// identify finds the call with an event's id. Ids are unique only per caller, so
-// with no caller given it prefers a call that is still due on the peer.
-func (t *Tracker) identify(e *event.Event, caller, on *world.Peer) *Call {
-	var best *Call
-	rank := -1
-	for _, c := range t.byID[e.ID] {
-		if c.RPC != e.RPC || e.Actor != "" && c.Actor != "" && c.Actor != e.Actor || caller != nil && c.caller != nil && c.caller != caller {
-			continue
-		}
-		r := 0
-		if f := c.Fate(on); f != nil && f.Runs == 0 && f.Outcome != Dropped {
-			if r = 1; f.expected {
-				r = 2
-			}
-		} else if caller == nil && on == t.w.Server && (!c.Reported || t.silentCaller()) {
-			continue // it may be another client's call with the same id
-		}
-		if r > rank || r == 0 && rank == 0 {
-			best, rank = c, r
-		}
-	}
-	return best
-}
-
-func (t *Tracker) silentCaller() bool {
-	return slices.ContainsFunc(t.w.Clients, func(p *world.Peer) bool { return p.End == world.Never || p.Gap != world.Never })
-}
-
-// next finds the oldest reliable call that has yet to run on a peer, among those
-// made while the peer had the actor. Failing that, it takes one that may have
-// come with the actor.
-func (t *Tracker) next(e *event.Event, caller, on *world.Peer) *Call {
-	key := route{on, e.Actor, e.RPC}
-	var fallback *Call
-	for _, c := range t.prune(key) {
-		f := c.Fate(on)
-		if !f.open() || caller != nil && c.caller != caller || on != t.w.Server && on.Aligned && on.First > c.Time+on.Allowance(nil) {
-			continue
-		}
-		if f.eligible && f.Outcome == "" {
-			return c
-		}
-		if fallback == nil && t.w.Now.Time <= c.Time+on.Allowance(nil) {
-			fallback = c
-		}
-	}
-	return fallback
-}
-
-func (f *Fate) open() bool { return f.Outcome == "" || f.Outcome == LeftOut }
-
-func (t *Tracker) prune(key route) []*Call {
-	list := t.waiting[key]
-	n := 0
-	for n < len(list) && (list[n].retired || !list[n].Fate(key.to).open()) {
-		n++
-	}
-	if n == len(list) {
-		delete(t.waiting, key)
-	} else if n > 0 {
-		clear(list[:n])
-		t.waiting[key] = list[n:]
-	}
-	return list[n:]
-}
-
 func (t *Tracker) named(id string) *world.Peer {
 	if id == "" {
 		return nil
@@ -283,10 +219,13 @@ func (t *Tracker) exec(e *event.Event, touch *world.Touch) *Call {
 			c = nil
 		}
 	}
+	key := route{nil, e.Actor, e.RPC}
+	if c == nil && e.ID == "" && on != t.w.Server {
+		c = t.foreshadowed(key, caller, on)
+	}
 	if c == nil {
-		c = t.open(e, touch.Actor, caller)
-		if e.ID == "" {
-			t.latest[route{nil, e.Actor, e.RPC}] = c
+		if c = t.open(e, touch.Actor, caller); e.ID == "" {
+			t.early[key] = append(t.early[key], c)
 		}
 	}
 	c.Decl.Ran(on)

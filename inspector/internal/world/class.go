@@ -49,11 +49,15 @@ type Habit uint16
 
 // The habits.
 const (
-	Mirrors   Habit = 1 << iota // applies or samples it
-	Applies                     // applies it
-	Initials                    // mirrors the value that an actor is born with
-	Blanks                      // does so even when that is zero, false or empty
-	Strangers                   // mirrors it on actors that it does not own
+	Mirrors     Habit = 1 << iota // applies or samples it
+	Applies                       // applies it
+	Initials                      // mirrors the value that an actor is born with
+	Blanks                        // does so even when that is zero, false or empty
+	Strangers                     // mirrors it on actors that it does not own
+	Possessions                   // mirrors it on actors that it owns
+	// Public is the game's habit, kept as the server's: two clients mirror it on one
+	// actor. It is taken for granted while only one client mirrors it at all.
+	Public
 	Notifies
 	Spawns
 	Destroys
@@ -62,6 +66,10 @@ const (
 
 // Shows reports whether p has every habit in h.
 func (d *Decl) Shows(p *Peer, h Habit) bool {
+	if h&Public != 0 && d.private() {
+		return false
+	}
+	h &^= Public
 	return h == 0 || p.Index < len(d.habits) && d.habits[p.Index]&h == h
 }
 

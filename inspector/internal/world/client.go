@@ -65,29 +65,6 @@ func (w *World) clientWrite(peer *Peer, e *event.Event) {
 	w.receive(c, e, wasBlind, !whole)
 }
 
-func (w *World) learnHabits(c *Cell, kind event.Kind) {
-	const all = Mirrors | Applies | Initials | Blanks | Strangers
-	p := c.Prop
-	if p.Decl.Shows(c.Peer, all) {
-		return
-	}
-	h := Mirrors
-	if kind == event.KindApply {
-		h |= Applies
-	} else {
-		h |= Initials | Blanks // polling sees whatever is there
-	}
-	if p.Actor.Owner != c.Peer {
-		h |= Strangers
-	}
-	if !c.Applied && p.inborn && p.Decl.Slack.Close(c.Value, p.first) {
-		if h |= Initials; leaf.Blank(c.Value) {
-			h |= Blanks
-		}
-	}
-	p.Decl.learn(c.Peer, h)
-}
-
 // stir follows a client's event on an actor that the server has destroyed.
 func (w *World) stir(a *Actor, k *Copy, kind event.Kind) {
 	switch s := k.ghost.span; {

@@ -132,10 +132,13 @@ func (w *World) excluded(c *Cell) bool {
 		meets, known = a.autonomous(c.Peer)
 		meets = meets != (cond == "simulated-only")
 	default:
-		return !w.Server.Reports(event.KindHold) && len(c.carriers) == 0
+		return !w.Server.Reports(event.KindHold) && !c.Carried()
 	}
 	if !known {
-		return !c.Applied && len(c.carriers) == 0 || cond == "initial-or-owner" && !initial
+		if cond == "initial-or-owner" {
+			return !initial
+		}
+		return !c.Applied && !c.Carried()
 	}
 	return !meets
 }

@@ -39,6 +39,7 @@ type Peer struct {
 	packets   packets
 	spending  spending
 	waiting   []*Cell // those behind, which a snapshot would bring up to date
+	unheard   []*Span // those that wait for its next event
 	compactAt int
 }
 
@@ -57,6 +58,12 @@ func (p *Peer) Allowance(a *Actor) time.Duration {
 // Witnessed reports whether p's events are complete from one time to another,
 // so that one missing from there did not happen.
 func (p *Peer) Witnessed(from, to time.Duration) bool { return p.Gap < from && p.End >= to }
+
+// mayHaveLost reports whether p has been silent since before a time, and its next
+// event may be a gap.
+func (p *Peer) mayHaveLost(at time.Duration) bool {
+	return p.Reports(event.KindGap) && p.heard < at && p.heard < p.End
+}
 
 // Heard returns the time of p's latest event so far, or Never.
 func (p *Peer) Heard() time.Duration { return p.heard }

@@ -188,10 +188,19 @@ func (w *World) write(p *Prop, e *event.Event) {
 		return
 	}
 	w.clearDoubts(p, v, p.Sampled)
+	var initial Habit
+	if !fresh && wasKnown {
+		initial = p.constructed(old)
+	}
 	for _, peer := range w.Clients {
-		if peer.End != Never {
-			w.age(w.cell(p, peer), where, e.Value)
+		if peer.End == Never {
+			continue
 		}
+		c := w.cell(p, peer)
+		if initial != 0 {
+			w.outgrow(c, initial)
+		}
+		w.age(c, where, e.Value)
 	}
 }
 

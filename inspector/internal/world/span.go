@@ -8,8 +8,12 @@ import (
 	"github.com/repscope/repscope/replay/event"
 )
 
-// maxDoubts bounds the foreign values of one span that wait for the server's word.
-const maxDoubts = 256
+const (
+	// maxDoubts bounds the foreign values of one span that wait for the server's word.
+	maxDoubts = 256
+	// maxUnheard bounds the closed spans that wait for one peer's next event.
+	maxUnheard = 4096
+)
 
 // Span is a stretch of time in which a client's value was stale or diverged.
 //
@@ -38,6 +42,7 @@ type Span struct {
 	progressed bool // a newer value arrived, and was itself too old
 	polled     bool // the client's value is known only at samples
 	sampled    bool // a sample has borne the span out
+	unheard    bool // it is closed, but a silent peer's next event may be a gap
 	partial    bool
 	emitted    bool
 }
@@ -165,33 +170,7 @@ func (w *World) openStale(c *Cell, path leaf.Path) {
 		}
 	}
 	w.gather(c, s)
-	s.need = c.need()
-}
-
-// need returns the habits that make the client's silence about a value evidence.
-func (c *Cell) need() Habit {
-	p := c.Prop
-	switch {
-	case c.ghost():
-		return Destroys
-	case c.Applied || c.Kind == event.KindSample:
-		return 0
-	case c.Carried():
-		return Mirrors
-	}
-	need := Mirrors
-	// An engine sends nothing for a value that every copy is constructed with,
-	// and a game that logs from its notifies hears nothing of it.
-	if p.inborn && p.Decl.Default.IsZero() && p.Value.Equal(p.first) {
-		if need |= Initials; leaf.Blank(p.Value) {
-			need |= Blanks
-		}
-	}
-	// An undeclared property of another player's actor may be for its owner only.
-	if owner := p.Actor.Owner; owner != nil && owner != c.Peer && !p.Decl.Declared {
-		need |= Strangers
-	}
-	return need
+	s.need = w.need(c)
 }
 
 // diverge notes that a client has come by a value that the server has not held.
@@ -248,15 +227,20 @@ func (w *World) clearDoubts(p *Prop, v event.Value, all bool) {
 	}
 }
 
-func (w *World) expireDoubts(s *Span) {
+// expireDoubts looks at a span whose doubts may have lasted long enough. Nothing
+// happens between now and next.
+func (w *World) expireDoubts(s *Span, next time.Duration) {
 	if len(s.doubts) == 0 || s.prop.Sampled && s.prop.Known {
 		return
 	}
-	if due := s.doubts[0].at.Time + s.Peer.Allowance(s.prop.Actor); due > w.Now.Time {
+	switch due := s.doubts[0].at.Time + s.Peer.Allowance(s.prop.Actor); {
+	case due > w.Now.Time:
 		w.timers.push(timer{due: due, span: s})
-		return
+	case w.Server.mayHaveLost(due):
+		w.timers.push(timer{due: max(next, w.Now.Time+w.Period), span: s})
+	default:
+		w.settleDoubts(s, !s.prop.Sampled)
 	}
-	w.settleDoubts(s, !s.prop.Sampled)
 }
 
 // confirmDoubts follows a poll of the server's that found nothing changed.
@@ -306,9 +290,29 @@ func (w *World) dropSpan(c *Cell, instead Verdict) {
 }
 
 func (w *World) emit(s *Span) {
-	if s.excuse == "" && !s.emitted && w.OnSpan != nil {
-		s.emitted = true
+	if s.excuse != "" || s.emitted {
+		return
+	}
+	for _, p := range [...]*Peer{s.Peer, w.Server} {
+		if s.Overdue() && !w.ended && p.mayHaveLost(s.From) && len(p.unheard) < maxUnheard {
+			s.unheard, p.unheard = true, append(p.unheard, s)
+			return
+		}
+	}
+	if s.emitted = true; w.OnSpan != nil {
 		w.OnSpan(s)
+	}
+}
+
+// hear settles the spans that began and ended while a peer was silent.
+func (w *World) hear(p *Peer, gap bool) {
+	spans := p.unheard
+	p.unheard = nil
+	for _, s := range spans {
+		if s.unheard = false; gap {
+			s.excuse = Unknown
+		}
+		w.emit(s)
 	}
 }
 

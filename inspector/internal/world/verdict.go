@@ -137,7 +137,7 @@ func (w *World) Pending(o Opinion) bool {
 	}
 	c := s.cell
 	if c == nil {
-		return false
+		return s.unheard
 	}
 	if s.polled && !s.sampled || c.Peer.Reports(event.KindGap) && c.Peer.heard < o.at || w.Server.Reports(event.KindGap) && w.Server.heard < o.at {
 		return true
@@ -154,7 +154,7 @@ func (w *World) Pending(o Opinion) bool {
 // shown so far.
 func (o Opinion) Unproved() bool {
 	if s := o.span; s != nil && s.excuse == "" {
-		return !s.Decl.Shows(s.Peer, s.need)
+		return !s.Decl.Shows(s.Peer, s.need) || s.need&Public != 0 && !s.Decl.public()
 	}
 	return !o.proof.Holds()
 }

@@ -147,6 +147,9 @@ func (w *World) Step(e *event.Event) *Touch {
 	if p.heard = w.Now.Time; p.First == Never {
 		p.First = w.Now.Time
 	}
+	if len(p.unheard) > 0 {
+		w.hear(p, e.Kind == event.KindGap)
+	}
 	return &w.touch
 }
 
@@ -264,7 +267,7 @@ func (w *World) Advance(to Stamp) {
 		case t.cell != nil:
 			w.expire(t.cell, to.Time)
 		case t.span != nil:
-			w.expireDoubts(t.span)
+			w.expireDoubts(t.span, to.Time)
 		default:
 			w.retire(t.actor)
 		}
@@ -276,6 +279,9 @@ func (w *World) Advance(to Stamp) {
 func (w *World) Finish() {
 	w.Advance(Stamp{w.Now.Tick, w.end})
 	w.ended = true
+	for _, p := range w.byIndex {
+		w.hear(p, false)
+	}
 	for _, a := range w.Actors() {
 		for _, p := range a.Props {
 			for len(p.doubted) > 0 {
