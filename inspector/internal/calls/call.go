@@ -66,6 +66,7 @@ type Fate struct {
 
 	expected bool // rather than merely possible
 	eligible bool // the peer had the actor when the call was made
+	orphaned bool // the actor went while the call was on its way
 	sent     time.Duration
 	packet   *world.Packet
 }

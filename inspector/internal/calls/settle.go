@@ -53,6 +53,11 @@ func (t *Tracker) retire() {
 			delete(t.byID, c.ID)
 		}
 	}
+	if list := t.onActor[c.actor]; len(list) > 1 {
+		list[0], t.onActor[c.actor] = nil, list[1:]
+	} else {
+		delete(t.onActor, c.actor)
+	}
 	key := route{nil, c.Actor, c.RPC}
 	if t.latest[key] == c {
 		delete(t.latest, key)
@@ -104,7 +109,7 @@ func (t *Tracker) conclude(c *Call, f *Fate) {
 		}
 	case f.On.First > c.Time+remote.Allowance(nil):
 		f.Reason = "before the peer's first event"
-	case c.ID == "" && !f.eligible || t.vanished(c, f, remote):
+	case c.ID == "" && !f.eligible || f.orphaned || t.vanished(c, f, remote):
 		f.Reason = "no-actor"
 	case !c.Decl.Shows(f.On, world.Execs):
 		f.Reason, f.Overdue = "not reported", true
@@ -123,6 +128,20 @@ func (t *Tracker) underWay(c *Call, f *Fate, remote *world.Peer) bool {
 		wait *= 3
 	}
 	return f.On.End < f.sent+wait || t.w.Server.End < c.Time && f.On != t.w.Server
+}
+
+// orphan excuses the calls on their way when a peer destroys their actor. By the
+// time they are settled, its id may have had other lives.
+func (t *Tracker) orphan(a *world.Actor, by *world.Peer) {
+	for _, c := range t.onActor[a] {
+		for i := range c.Fates {
+			f := &c.Fates[i]
+			if remote := c.remote(f); f.Outcome == "" && remote != nil && (by == f.On || by == t.w.Server) && t.w.Now.Time <= f.sent+remote.Allowance(nil) {
+				// Where it is gone, a run with no id belongs to a later call first.
+				f.orphaned, f.eligible = true, f.eligible && by != f.On
+			}
+		}
+	}
 }
 
 // vanished reports whether the actor went before the call could have arrived.

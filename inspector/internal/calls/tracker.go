@@ -31,7 +31,9 @@ type Tracker struct {
 	latest map[route]*Call
 	// early holds, by the same routes, the runs with no id that have had no call yet.
 	early map[route][]*Call
-	ended bool
+	// onActor holds each actor's unsettled calls, oldest first.
+	onActor map[*world.Actor][]*Call
+	ended   bool
 }
 
 type route struct {
@@ -44,7 +46,7 @@ type route struct {
 // settled, in the order made. That includes calls known only by their effects.
 func NewTracker(w *world.World, done func(*Call)) *Tracker {
 	return &Tracker{w: w, done: done, byID: map[string][]*Call{}, waiting: map[route][]*Call{},
-		latest: map[route]*Call{}, early: map[route][]*Call{}}
+		latest: map[route]*Call{}, early: map[route][]*Call{}, onActor: map[*world.Actor][]*Call{}}
 }
 
 // Step follows an event that the world has just taken. It returns the call that
@@ -62,6 +64,8 @@ func (t *Tracker) Step(e *event.Event, touch *world.Touch) *Call {
 		return t.drop(e, touch)
 	case e.Kind == event.KindSend && e.RPC != "":
 		t.send(e, touch)
+	case e.Kind == event.KindDestroy && touch.Actor != nil:
+		t.orphan(touch.Actor, touch.Peer)
 	case e.Kind == event.KindLeave && touch.To != nil:
 		t.excuse(touch.To, "connection closed", func(c *Call) bool {
 			return e.Reason != "" && e.Reason != "quit" || t.w.Now.Time <= c.Time+max(farewell, 2*touch.To.Allowance(nil))
@@ -92,6 +96,7 @@ func (t *Tracker) open(e *event.Event, a *world.Actor, caller *world.Peer) *Call
 		Decl: t.w.RPC(a, e.RPC), caller: caller, actor: a}
 	if a != nil {
 		c.Class, c.Name = a.Class.Name, a.Name
+		t.onActor[a] = append(t.onActor[a], c)
 	}
 	if t.queue = append(t.queue, c); e.ID != "" {
 		t.byID[e.ID] = append(t.byID[e.ID], c)
@@ -196,6 +201,9 @@ func (t *Tracker) fate(c *Call, p *world.Peer) *Fate {
 	f := Fate{Peer: p.ID, On: p, sent: c.Time, eligible: true}
 	if a := c.actor; a != nil && p != t.w.Server && p.Reports(event.KindSpawn) {
 		f.eligible = a.Copy(p).Has || a.Copy(p).Addressed
+	}
+	if remote := c.remote(&f); remote != nil {
+		f.orphaned = t.vanished(c, &f, remote) && !c.actor.Alive
 	}
 	c.Fates = append(c.Fates, f)
 	return &c.Fates[len(c.Fates)-1]

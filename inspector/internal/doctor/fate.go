@@ -112,7 +112,7 @@ func (d *doctor) noOwner(c *calls.Call, f calls.Fate, n *callNote) {
 // lost reports a reliable call that never ran. If its caller did not own the
 // actor, that is the cause instead, unless the engine turns out not to mind.
 func (d *doctor) lost(c *calls.Call, f calls.Fate, unowned bool) {
-	client, caller := f.On, c.Caller()
+	client, caller, idless := f.On, c.Caller(), c.ID == ""
 	if client == d.w.Server {
 		client = caller
 	}
@@ -122,6 +122,9 @@ func (d *doctor) lost(c *calls.Call, f calls.Fate, unowned bool) {
 		message := fmt.Sprintf("%s called the reliable %s at tick %d, and it never ran on %s, though the connection stayed up.",
 			capital(peerName(caller)), t.subject(), t.at.Tick, peerName(f.On))
 		evidence := []string{when(t.at, "the call, with no exec or drop after it"), peerName(f.On) + " reports running this RPC at other times"}
+		if idless {
+			evidence = append(evidence, "with no ids, runs pair with calls in order, so the lost call may be an earlier one")
+		}
 		if f.Reason == "packet lost" {
 			evidence = append(evidence, "its packet was lost, and it was not sent again")
 		}

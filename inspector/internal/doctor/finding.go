@@ -325,3 +325,11 @@ func (t *tally) finding() Finding {
 	}
 	return f
 }
+
+// inAll ends a sentence on a burst of n with the count of all such bursts, if that is more.
+func (t *tally) inAll(n int64) string {
+	if t.count <= n {
+		return ""
+	}
+	return fmt.Sprintf(", and %s times in all such bursts", text.Count(t.count))
+}

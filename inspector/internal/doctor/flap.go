@@ -93,7 +93,7 @@ func (d *doctor) flap(code string, a *world.Actor, p *world.Peer, flips *burst) 
 				what += " for " + t.client.ID
 			}
 		}
-		message := fmt.Sprintf("%s %s %d times in %s from tick %d, and %s times in all.", t.label(), what, flapSize, text.Duration(now.Time-began.Time), t.at.Tick, text.Count(t.count))
+		message := fmt.Sprintf("%s %s %d times in %s from tick %d%s.", t.label(), what, flapSize, text.Duration(now.Time-began.Time), t.at.Tick, t.inAll(flapSize))
 		return message, []string{when(began, "the first flip"), when(now, "the sixth")}
 	})
 	if t.count += int64(added - 1); code == ownerFlap {

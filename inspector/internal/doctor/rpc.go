@@ -145,7 +145,8 @@ func (d *doctor) flood(c *calls.Call, note *actorNote, key rpcKey) {
 	}
 	// A call that answers each call of a client's flood is the same flood.
 	if cause := note.flooding; c.Caller() == server && cause != nil && cause.Decl != c.Decl {
-		if f := cause.Fate(server); f != nil && now.Time <= max(f.At.Time, cause.Time)+floodWindow {
+		f := cause.Fate(server)
+		if f != nil && (now.Time <= max(f.At.Time, cause.Time)+floodWindow || f.Outcome == "" && now.Time <= cause.Time+lasting && server.Reports(event.KindExec)) {
 			return
 		}
 	}
@@ -159,8 +160,8 @@ func (d *doctor) flood(c *calls.Call, note *actorNote, key rpcKey) {
 		if now.Time == began.Time {
 			span = "at once"
 		}
-		message := fmt.Sprintf("%s called the reliable %s %d times %s from tick %d; such bursts held %s calls in all.",
-			capital(peerName(t.client)), t.subject(), floodSize, span, t.at.Tick, text.Count(t.count))
+		message := fmt.Sprintf("%s called the reliable %s %d times %s from tick %d%s.",
+			capital(peerName(t.client)), t.subject(), floodSize, span, t.at.Tick, t.inAll(floodSize))
 		return message, []string{when(began, "the first call"), when(now, "the tenth")}
 	})
 	if t.count += int64(added - 1); t.finally == nil {

@@ -51,3 +51,33 @@ func TestRunsJustBeforeTheirCall(t *testing.T) {
 		{"fewer than the calls", viewed + "0.98 @ana exec #1:Boom\n1 tick" + call + call + end, "rpc-lost@30"},
 	})
 }
+
+func TestAServerWhoseLastLineIsTheWrite(t *testing.T) {
+	const write = "2 set #1.hp=5\n9 @ana mark text=end"
+	runCases(t, []scripted{
+		{"logs only when something happens", viewed + write, "stale-value@60"},
+		{"logs every tick, and so has stopped", viewed + steps(57, 0.1, 1.0/30, "%[1] tick") + write, ""},
+	})
+}
+
+func TestCallsOnActorsThatComeAndGo(t *testing.T) {
+	const (
+		fire = viewed + "0.5 @ana call #1:Fire id=1 kind=server reliable=true\n0.6 exec #1:Fire id=1\n1 tick; @ana call #1:Fire id=2 kind=server reliable=true\n"
+		boom = "call #1:Boom kind=multicast reliable=true"
+	)
+	runCases(t, []scripted{
+		{"destroyed in flight, and again in its next life", fire + "1.04 destroy #1\n3 spawn #1 class=Shot\n5 destroy #1" + end, ""},
+		{"destroyed only later", fire + "5 destroy #1" + end, "rpc-lost@30"},
+		{"a copy that goes takes no later call's run", viewed + "1 " + boom + "\n1.02 @ana destroy #1\n3 @ana spawn #1; apply #1.hp=100\n5 " + boom + "\n5.1 @ana exec #1:Boom" + end, ""},
+		{"known only by its calls", "0 tick t=0\n1 tick\n" + steps(10, 1, 0.02, "%[1] @ana call #7:Fire kind=server reliable=true"), "rpc-flood@30x10"},
+	})
+}
+
+func TestPolledCopiesOfANaNAreNotMoreOfThem(t *testing.T) {
+	runCases(t, []scripted{{"one write", viewed + "1 set #1.hp=NaN\n1.1 @ana sample #1.hp=NaN" + end, "not-a-number@30"}})
+}
+
+func TestAnswersToADelayedFloodAreTheSameFlood(t *testing.T) {
+	runCases(t, []scripted{{"late answers", viewed + "1 tick\n" + steps(12, 1, 0.001, "%[1] @ana call #1:Fire id=%[2] kind=server reliable=true") +
+		steps(12, 1.7, 0.01, "%[1] exec #1:Fire id=%[2] from=ana; call #1:Fx kind=multicast reliable=true") + end, "rpc-flood@30x12"}})
+}

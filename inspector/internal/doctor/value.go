@@ -44,8 +44,8 @@ func (d *doctor) write(e *event.Event, t *world.Touch) {
 		d.seen |= needHandlers
 	}
 	applied := e.Kind == event.KindApply || e.Applied
-	// An apply that the server accounts for cannot be where a NaN came from.
-	broken := t.Changed && (!applied || t.Cell == nil || !t.Cell.Accounted()) && d.notFinite(e, t)
+	// A copy that the server accounts for cannot be where a NaN came from.
+	broken := t.Changed && (!applied && e.Kind != event.KindSample || t.Cell == nil || !t.Cell.Accounted()) && d.notFinite(e, t)
 	if t.Cell == nil {
 		if t.Changed && t.Prop.Decl.Notify {
 			d.superseded(t)
@@ -166,8 +166,8 @@ func (d *doctor) predict(t *world.Touch, applied bool) {
 	}
 	old, value := t.Old, t.New
 	d.report(about(correctionStorm, began, t.Actor, t.Prop.Decl, t.Peer), func(t *tally) (string, []string) {
-		message := fmt.Sprintf("%s's prediction of %s was corrected %d times in %s from tick %d, and %s times in all.",
-			t.client.ID, t.subject(), stormSize, text.Duration(now.Time-began.Time), t.at.Tick, text.Count(t.count))
+		message := fmt.Sprintf("%s's prediction of %s was corrected %d times in %s from tick %d%s.",
+			t.client.ID, t.subject(), stormSize, text.Duration(now.Time-began.Time), t.at.Tick, t.inAll(stormSize))
 		return message, []string{when(now, "%s had %s and applied %s; the tolerance is %s", t.client.ID, leaf.Brief(old), leaf.Brief(value), text.Number(slack.Tolerance))}
 	}).count += int64(added - 1)
 }
@@ -258,8 +258,10 @@ func (d *doctor) lossy(t *world.Touch) {
 	loss, tolerance := t.Lossy, t.Prop.Decl.Slack.Tolerance
 	d.report(about(world.LossySend, d.w.Now, t.Actor, t.Prop.Decl, t.To), func(t *tally) (string, []string) {
 		how := "beyond its tolerance of " + text.Number(tolerance)
-		if loss.WrapBits > 0 {
+		if loss.WrapBits > 0 && loss.WrapBits%8 == 0 {
 			how = fmt.Sprintf("as an integer of %d bits wraps", loss.WrapBits)
+		} else if loss.WrapBits > 0 {
+			how = "as an integer wraps in too few bits" // several widths may fit
 		}
 		message := fmt.Sprintf("%s was written as %s but sent as %s at tick %d, %s.", loss.Path.Under(t.subject()), leaf.Brief(loss.Written), leaf.Brief(loss.Wire), t.at.Tick, how)
 		return message + t.times(), []string{when(t.at, "send to %s with value %s", t.client.ID, leaf.Brief(loss.Wire))}

@@ -33,8 +33,14 @@ type story struct {
 	seq      event.Opt[int64] // of the latest packet to the client
 	packets  map[int64]int64  // the version that a packet carried, by seq
 	lastRecv time.Duration
+	handler  handler // the latest call to run on the actor
 
 	alive, lived, has, left bool
+}
+
+type handler struct {
+	peer, id, rpc string
+	tick          int64
 }
 
 type version struct {
@@ -73,6 +79,9 @@ func (s *story) add(e *event.Event, version int64, format string, args ...any) *
 }
 
 func (s *story) take(e *event.Event) {
+	if e.Kind == event.KindExec {
+		s.handler = handler{e.Peer, e.ID, e.RPC, e.Tick}
+	}
 	if e.Prop != "" && e.Prop != s.Prop || e.RPC != "" {
 		return
 	}
@@ -108,6 +117,8 @@ func (s *story) action(e *event.Event) string {
 		return fmt.Sprintf("applied %s = %s from packet %d", name, value, e.Seq.V)
 	case e.Kind == event.KindApply:
 		return fmt.Sprintf("applied %s = %s", name, value)
+	case e.By != "" && s.handler == handler{e.Peer, e.By, s.handler.rpc, e.Tick}:
+		return fmt.Sprintf("wrote %s = %s in the handler of %s (call %s)", name, value, s.handler.rpc, e.By)
 	case e.By != "":
 		return fmt.Sprintf("wrote %s = %s in the handler of call %s", name, value, e.By)
 	}

@@ -89,7 +89,7 @@ func (s *story) read(ctx context.Context, r *replay.Reader) error {
 	}
 	whole := q
 	whole.Kinds = append(slices.Clone(q.Kinds), event.KindPacket, event.KindSend, event.KindRecv, event.KindAck, event.KindLost,
-		event.KindNotify, event.KindDrop)
+		event.KindNotify, event.KindDrop, event.KindExec)
 	if a := state.Actors[s.Actor]; a != nil && a.Props[s.Prop].Kind == event.KindApply {
 		if start := r.TimeOf(a.Props[s.Prop].Tick) - world.Memory; start > r.Info().Start {
 			before := r.TickAt(start) - 1

@@ -2,6 +2,7 @@ package why
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -85,6 +86,21 @@ func TestALongStoryKeepsItsEnds(t *testing.T) {
 	for _, want := range []string{"applied hp = 100", "30 server set: wrote hp = 0", "more steps", "wrote hp = -499", "stale (never-sent)"} {
 		if !strings.Contains(got, want) || len(lines) > 2*edge+4 {
 			t.Fatalf("%d lines, which should hold %q:\n%s", len(lines), want, got)
+		}
+	}
+}
+
+func TestAWriteNamesTheCallThatMadeIt(t *testing.T) {
+	r := fixture.Open(t, fixture.Script(`0 tick t=0; join client=ana; spawn #1 class=Pawn
+		1 exec #1:Paint id=4; set #1.hue=1 by=4
+		2 set #1.hue=2 by=4`))
+	steps, err := Explain(t.Context(), diff.NewSeeker(r), Question{Client: "ana", Actor: "1", Prop: "hue", Tick: 60})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"wrote hue = 1 in the handler of Paint (call 4)", "wrote hue = 2 in the handler of call 4"} {
+		if !slices.ContainsFunc(steps, func(s Step) bool { return s.Text == want }) {
+			t.Errorf("no %q in %+v", want, steps)
 		}
 	}
 }

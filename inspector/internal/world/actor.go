@@ -303,6 +303,14 @@ func (w *World) copied(id string) *Actor {
 	return a
 }
 
+// called finds a call's actor, which may be known by nothing else where the
+// server reports no spawns.
+func (w *World) called(id string) {
+	if w.find(id) == nil && id != "" && !w.Server.Reports(event.KindSpawn) {
+		w.copied(id)
+	}
+}
+
 func (w *World) arrive(a *Actor, p *Peer, k *Copy) {
 	k.Has, k.Unsure, k.Arrived, w.touch.Arrived = true, false, w.Now, true
 	if k.dropped || p.culled {

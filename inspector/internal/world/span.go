@@ -344,7 +344,7 @@ func (w *World) review(s *Span, end time.Duration) {
 		s.excuse = Lagging // the loss had only just come to light
 	case polled && !s.sampled && (!w.ended || c.Peer.End <= max(c.Wrote.Time, s.Since.Time)+2*c.Peer.pollGap):
 		s.excuse = Unknown
-	case w.Server.End < s.From && (s.cause == StaleValue || s.cause == NeverSent || s.cause == GhostActor):
+	case w.Server.End < s.From && !w.terse && (s.cause == StaleValue || s.cause == NeverSent || s.cause == GhostActor):
 		s.excuse = Unknown // the server stopped before its time was up
 	}
 }

@@ -19,6 +19,10 @@ import (
 // Never is earlier than any event, and can still be added to.
 const Never = time.Duration(math.MinInt64 / 2)
 
+// terseGap is the mean time between a server's reported ticks beyond which it is
+// taken to log only when something happens.
+const terseGap = 250 * time.Millisecond
+
 // Stamp is when something happened.
 type Stamp struct {
 	Tick int64
@@ -54,6 +58,7 @@ type World struct {
 	versions   int  // in all histories
 	mirrored   bool // some client reports values
 	snapshots  bool // the server has sent all actors at once
+	terse      bool // the server logs so seldom that its last line does not show it stopping
 	end        time.Duration
 	ended      bool
 	seeded     time.Duration // what came before this is known only by its outcome
@@ -107,6 +112,7 @@ func New(r *replay.Reader) *World {
 		}
 		w.mirrored = w.mirrored || p != w.Server && p.mirrors()
 	}
+	w.terse = w.Server.End != Never && (w.Server.End-info.Start)/time.Duration(max(info.Ticks-1, 1)) > max(terseGap, 2*w.Period)
 	for _, p := range w.byIndex {
 		p.culled = p.Reports(event.KindSpawn) && !slices.ContainsFunc([]event.Kind{event.KindJoin, event.KindHold, event.KindSend}, w.Server.Reports)
 	}
@@ -205,7 +211,7 @@ func (w *World) stepServer(e *event.Event) {
 		if w.multicasts.add(e, w.Now); e.CallKind == "multicast" {
 			w.Server.handlers.add(e) // it runs here too, whether or not an exec says so
 		}
-		w.find(e.Actor)
+		w.called(e.Actor)
 	case event.KindExec:
 		w.Server.handlers.add(e)
 		w.find(e.Actor)
@@ -243,7 +249,7 @@ func (w *World) stepClient(p *Peer, e *event.Event) {
 	case event.KindOwner:
 		w.ownCopy(p, e)
 	case event.KindCall:
-		w.find(e.Actor)
+		w.called(e.Actor)
 	case event.KindExec:
 		p.handlers.add(e)
 		w.find(e.Actor)
