@@ -29,6 +29,7 @@ func isCheckFailed(err error) bool {
 }
 
 func main() {
+	delayFirstCollection()
 	os.Exit(run(interruptContext(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -86,7 +86,11 @@ func readRecording(cmd *cobra.Command, path string, read func(*replay.Reader) er
 		return damagedError(path, damage)
 	}
 	if info := r.Info(); !info.Complete && (err == nil || isCheckFailed(err)) {
-		warn(cmd, "%s is incomplete: it is still being written, or its recorder was stopped; it reaches tick %d", path, info.LastTick)
+		extent := fmt.Sprintf("it reaches tick %d", info.LastTick)
+		if info.Events == 0 {
+			extent = "it has no events"
+		}
+		warn(cmd, "%s is incomplete: it is still being written, or its recorder was stopped; %s", path, extent)
 	}
 	return err
 }

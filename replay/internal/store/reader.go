@@ -102,9 +102,15 @@ func (r *Reader) Get(k Key, buf []byte) ([]byte, error) {
 			payload, err = r.read(k, where, buf)
 		}
 		// Even after a success, for the pages may have held an older version.
-		if r.Commit() == m.txid {
-			return payload, err
+		if r.Commit() != m.txid {
+			continue
 		}
+		if err == errTree {
+			if info, statErr := r.file.Stat(); statErr == nil && info.Size() < m.size {
+				err = errCutShort // the likelier cause, and the one to tell
+			}
+		}
+		return payload, err
 	}
 }
 
