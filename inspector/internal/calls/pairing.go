@@ -69,7 +69,7 @@ func (t *Tracker) foreshadowed(key route, caller, on *world.Peer) *Call {
 
 func (t *Tracker) pruneEarly(key route) []*Call {
 	list := t.early[key]
-	for len(list) > 0 && (list[0].Reported || list[0].retired || t.w.Now.Time > list[0].Time+skew) {
+	for len(list) > 0 && (list[0].Reported || list[0].retired || t.w.Now.Time > list[0].Time+world.Skew) {
 		list[0], list = nil, list[1:]
 	}
 	if len(list) == 0 {

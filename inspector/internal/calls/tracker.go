@@ -13,8 +13,6 @@ const (
 	retention = 15 * time.Second
 	// longRetention applies while a reliable call has yet to run.
 	longRetention = 60 * time.Second
-	// skew is how far a run may seem to come before its call.
-	skew = 250 * time.Millisecond
 	// farewell is how soon after a call a client may quit and so excuse it.
 	farewell = 5 * time.Second
 )

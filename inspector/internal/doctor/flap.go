@@ -75,6 +75,7 @@ func (d *doctor) flip(e *event.Event, t *world.Touch) {
 			}
 		}
 	case server.Reports(event.KindHold) || !t.Peer.Present:
+	case server.MayHaveLost(now.Time - 2*d.w.Period): // these may be whole lives
 	case t.Changed || t.Arrived && a.Copy(t.Peer).Destroyed.Time > max(a.Spawned.Time+t.Peer.Allowance(a), t.Peer.Joined.Time):
 		d.flap(relevancyFlap, a, t.Peer, &actorNoteOf(a).on(t.Peer).relevancy)
 	}

@@ -81,3 +81,13 @@ func TestAnswersToADelayedFloodAreTheSameFlood(t *testing.T) {
 	runCases(t, []scripted{{"late answers", viewed + "1 tick\n" + steps(12, 1, 0.001, "%[1] @ana call #1:Fire id=%[2] kind=server reliable=true") +
 		steps(12, 1.7, 0.01, "%[1] exec #1:Fire id=%[2] from=ana; call #1:Fx kind=multicast reliable=true") + end, "rpc-flood@30x12"}})
 }
+
+func TestAnIdThatIsUsedAgain(t *testing.T) {
+	const gone = viewed + "1 destroy #1\n1.1 @ana destroy #1\n"
+	runCases(t, []scripted{
+		{"on a client just before the server", gone + "2.99 @ana spawn #1\n3 spawn #1 class=Pawn" + end, ""},
+		{"in the server's gap", gone + "2 @ana spawn #1\n4 gap" + end, ""},
+		{"on a client alone", gone + "2 @ana spawn #1\n3 tick\n4 gap" + end, "ghost-actor@30"},
+		{"many times in the server's gap", viewed + "1 tick\n" + steps(4, 1.2, 0.2, "%[1] @ana destroy #1\n%[3] @ana spawn #1") + "2.5 gap" + end, ""},
+	})
+}

@@ -165,8 +165,12 @@ func (w *World) living(id string) *Actor {
 		a.Alive, a.Spawned, a.Name, a.updateHz, a.Note = true, w.Now, "", 0, nil
 		w.reclass(a, w.class(event.UnknownClass))
 		for _, k := range a.copies {
-			if k != nil {
-				k.dropped, k.Note = false, nil
+			if k == nil {
+				continue
+			}
+			k.dropped, k.Note = false, nil
+			if k.Arrived.Time > a.Destroyed.Time && k.Arrived.Time >= w.Now.Time-Skew {
+				w.exorcise(k) // the copy is of this life, on a clock that runs a little early
 			}
 		}
 	}
@@ -317,7 +321,8 @@ func (w *World) arrive(a *Actor, p *Peer, k *Copy) {
 		k.dropped = false
 		a.eachCell(p, w.restart)
 	}
-	if !a.Alive && a.Destroyed.Time != Never {
+	// A gap since the destroy may hide a new life.
+	if !a.Alive && a.Destroyed.Time > w.Server.Gap {
 		w.haunt(a, p)
 	}
 }

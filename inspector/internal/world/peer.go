@@ -11,6 +11,8 @@ const (
 	// MinAllowance is the least time that a client may be out of date.
 	MinAllowance = time.Second
 	maxAllowance = 24 * time.Hour
+	// Skew is how far an effect may seem to come before its cause on another peer.
+	Skew = 250 * time.Millisecond
 )
 
 // Peer is the server, or a client with its connection.
@@ -59,9 +61,9 @@ func (p *Peer) Allowance(a *Actor) time.Duration {
 // so that one missing from there did not happen.
 func (p *Peer) Witnessed(from, to time.Duration) bool { return p.Gap < from && p.End >= to }
 
-// mayHaveLost reports whether p has been silent since before a time, and its next
+// MayHaveLost reports whether p has been silent since before a time, and its next
 // event may be a gap.
-func (p *Peer) mayHaveLost(at time.Duration) bool {
+func (p *Peer) MayHaveLost(at time.Duration) bool {
 	return p.Reports(event.KindGap) && p.heard < at && p.heard < p.End
 }
 
@@ -164,6 +166,12 @@ func (w *World) serverGap() {
 	w.Server.Gap, w.Server.BeforeGap = w.Now.Time, w.Server.heard
 	for _, a := range w.Actors() {
 		a.ownerUnsure = true
+		for _, k := range a.copies {
+			if k != nil && k.ghost != nil && k.Arrived.Time > w.Server.heard {
+				w.dropSpan(k.ghost, Unknown) // the copy may be of a life that began in the gap
+				w.exorcise(k)
+			}
+		}
 		for _, p := range a.Props {
 			for len(p.doubted) > 0 {
 				w.settleDoubts(p.doubted[0], false)

@@ -236,7 +236,7 @@ func (w *World) expireDoubts(s *Span, next time.Duration) {
 	switch due := s.doubts[0].at.Time + s.Peer.Allowance(s.prop.Actor); {
 	case due > w.Now.Time:
 		w.timers.push(timer{due: due, span: s})
-	case w.Server.mayHaveLost(due):
+	case w.Server.MayHaveLost(due):
 		w.timers.push(timer{due: max(next, w.Now.Time+w.Period), span: s})
 	default:
 		w.settleDoubts(s, !s.prop.Sampled)
@@ -294,7 +294,7 @@ func (w *World) emit(s *Span) {
 		return
 	}
 	for _, p := range [...]*Peer{s.Peer, w.Server} {
-		if s.Overdue() && !w.ended && p.mayHaveLost(s.From) && len(p.unheard) < maxUnheard {
+		if s.Overdue() && !w.ended && p.MayHaveLost(s.From) && len(p.unheard) < maxUnheard {
 			s.unheard, p.unheard = true, append(p.unheard, s)
 			return
 		}
