@@ -58,6 +58,8 @@ type cursor struct {
 	loaded  bool
 	ended   bool
 	gap     event.Event
+	gapEnd  block.Stamp // where a second gap is due, if inGap
+	inGap   bool
 }
 
 var errMissing = errors.New("events are missing")
@@ -98,6 +100,11 @@ func (c *cursor) close() {
 }
 
 func (c *cursor) advance() {
+	if c.inGap {
+		c.inGap, c.gapEnd.Arrival = false, c.at.Arrival
+		c.moveTo(atGap, c.gapEnd)
+		return
+	}
 	if c.status == atChunk && c.load() {
 		return
 	}
@@ -123,16 +130,16 @@ func (c *cursor) findChunk() {
 	for c.seq < p.chunks && c.passed.Tick <= c.to {
 		h, err := c.snap.reader.heading(c.snap, c.peer, c.seq)
 		if err != nil {
-			until := p.lastTick
+			until := block.Stamp{Tick: p.lastTick, Micros: p.lastMicros}
 			if h, c.seq = c.snap.nextHeading(c.peer, c.seq+1); c.seq < p.chunks {
-				until = h.first.Tick
+				until = h.first
 			}
 			if c.lose(c.passed, until, err) {
 				return
 			}
 			continue
 		}
-		if c.expect >= 0 && h.index != c.expect && c.lose(c.passed, h.first.Tick, errMissing) {
+		if c.expect >= 0 && h.index != c.expect && c.lose(c.passed, h.first, errMissing) {
 			return
 		}
 		if last := c.snap.place(h.last); last.Tick < c.from || h.kinds&c.filter.Kinds == 0 {
@@ -145,7 +152,7 @@ func (c *cursor) findChunk() {
 	}
 	short := c.expect >= 0 && (c.expect < p.events || c.snap.openEnd[c.peer])
 	if c.seq >= p.chunks && short && !c.ended {
-		if c.ended = true; c.lose(c.passed, c.snap.info.LastTick, errMissing) {
+		if c.ended = true; c.lose(c.passed, block.Stamp{Tick: c.snap.info.LastTick, Micros: unplaced}, errMissing) {
 			return
 		}
 	}
@@ -166,16 +173,18 @@ func (c *cursor) load() bool {
 	c.seq++
 	if err != nil {
 		c.passed = c.snap.place(c.next.last)
-		return c.lose(c.at, c.passed.Tick, err)
+		return c.lose(c.at, c.passed, err)
 	}
 	c.loaded, c.passed, c.expect = true, c.snap.place(h.last), h.index+h.count
 	return false
 }
 
 // lose notes damage that touches the range, and reports whether the cursor is
-// now at a gap that stands for it.
-func (c *cursor) lose(from block.Stamp, until int64, cause error) bool {
-	c.expect, until = -1, max(until, from.Tick)
+// now at a gap that stands for it. A second gap marks where the damage ends, or
+// the silence between would pass for evidence.
+func (c *cursor) lose(from, end block.Stamp, cause error) bool {
+	c.expect, end = -1, c.snap.place(end)
+	until := max(end.Tick, from.Tick)
 	if from.Tick > c.to || until < c.from {
 		return false
 	}
@@ -187,7 +196,7 @@ func (c *cursor) lose(from block.Stamp, until int64, cause error) bool {
 		from = c.snap.place(block.Stamp{Tick: c.from, Micros: unplaced})
 	}
 	from.Arrival = c.at.Arrival
-	c.gap = event.Event{Kind: event.KindGap}
+	c.gap, c.gapEnd, c.inGap = event.Event{Kind: event.KindGap}, end, end.Tick > from.Tick
 	c.moveTo(atGap, from)
 	return true
 }

@@ -163,7 +163,7 @@ func TestACopyKeepsWhatIsReadableAndMarksTheRest(t *testing.T) {
 	}
 	whole := open(t, saved)
 	must(t, whole.Verify(t.Context()))
-	if info := whole.Info(); info.Events != 2*ticks-4096+1 || info.Peers[0].Kinds[event.KindGap] != 1 || len(whole.Damage()) > 0 {
+	if info := whole.Info(); info.Events != 2*ticks-4096+2 || info.Peers[0].Kinds[event.KindGap] != 2 || len(whole.Damage()) > 0 {
 		t.Fatalf("%+v", info)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 const formatFixture = "../../replay/testdata/v1.rscope"
 
-// damagedFixture flips a bit in the server's second chunk, ticks 4081 on.
+// damagedFixture flips a bit in the server's second chunk, ticks 4082 on.
 func damagedFixture(t *testing.T) string {
 	data := []byte(fileText(t, formatFixture))
 	data[bytes.Index(data, []byte("RSCP\x01e\x00\x00\x00\x00\x01"))+100] ^= 1
@@ -48,6 +48,28 @@ func TestRecoverLeavesASoundCopy(t *testing.T) {
 	repscope(t, "recover", path, "-o", saved).wantError(t, "--force")
 }
 
+// Damage leaves a peer silent for far longer than a full queue does.
+func TestLostChunksRaiseNoAlarm(t *testing.T) {
+	if testing.Short() {
+		t.Skip("simulates three minutes")
+	}
+	match := filepath.Join(t.TempDir(), "match.rscope")
+	repscope(t, "simulate", "-o", match, "--scenario", "melee", "--net", "average", "--duration", "3m").ok(t)
+	for _, lost := range [][2][]byte{{{1, 2}, {}}, {{}, {1, 2, 3, 4, 5}}, {{2, 3, 4, 5, 6, 7}, {1, 2, 3, 4}}} { // chunks of the server, and of a client
+		data := []byte(fileText(t, match))
+		for peer, chunks := range lost {
+			for _, chunk := range chunks {
+				header := append([]byte("RSCP\x01e"), byte(peer), 0, 0, 0, chunk)
+				data = bytes.ReplaceAll(data, header, make([]byte, len(header)))
+			}
+		}
+		got := repscope(t, "doctor", tempFile(t, "damaged.rscope", string(data)), "--where", `level != "hint"`, "--format", "json")
+		if rows := got.wantCode(t, exitError).rows(t); len(rows) > 0 {
+			t.Errorf("with chunks %v lost: %v", lost, rows)
+		}
+	}
+}
+
 func TestCutOpensAloneWithTheRightState(t *testing.T) {
 	clip := filepath.Join(t.TempDir(), "clip.rscope")
 	repscope(t, "cut", formatFixture, "--from", "300", "--to", "200", "-o", clip).wantError(t, "after --to")
@@ -66,4 +88,17 @@ func TestCutOpensAloneWithTheRightState(t *testing.T) {
 			t.Errorf("%s has %s, want %s", peer, got, want)
 		}
 	}
+}
+
+func TestAClipsOpeningIsNotCalledAChange(t *testing.T) {
+	dir := t.TempDir()
+	match, clip := filepath.Join(dir, "match.rscope"), filepath.Join(dir, "clip.rscope")
+	repscopeStdin(t, `{"ev":"set","tick":0,"actor":1,"prop":"Open","value":false}
+{"ev":"apply","peer":"ana","tick":0,"actor":1,"prop":"Open","value":false}
+{"ev":"hold","tick":6,"actor":1,"reason":"dormant"}
+{"ev":"set","tick":30,"actor":1,"prop":"Open","value":true}
+{"ev":"tick","tick":300}
+{"ev":"mark","peer":"ana","tick":300,"text":"still closed"}`, "import", "-o", match, "-").ok(t)
+	repscope(t, "cut", match, "--from", "100", "-o", clip).ok(t)
+	wantContains(t, repscope(t, "doctor", clip).wantCode(t, exitCheckFailed).stdout, "was already true at tick 100")
 }

@@ -103,6 +103,8 @@ func (t *Tracker) conclude(c *Call, f *Fate) {
 		f.Reason = "the caller never joined"
 	case !remote.Aligned:
 		f.Reason = "clock not aligned"
+	case f.On.Gap != world.Never && f.On.Gap == f.On.Heard() && f.On.BeforeGap <= c.Time:
+		f.Reason = "gap" // which has lasted longer than the call was kept
 	case t.underWay(c, f, remote):
 		if f.Reason = "after the peer's last event"; t.ended && f.On.End+f.On.Allowance(nil) >= t.w.Now.Time {
 			f.Outcome, f.Reason = InFlight, ""

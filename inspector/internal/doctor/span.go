@@ -69,6 +69,8 @@ func change(t *tally, s *world.Span) string {
 		return fmt.Sprintf("%s was destroyed at tick %d", subject, t.at.Tick)
 	case value.IsZero():
 		return fmt.Sprintf("%s was removed at tick %d", subject, t.at.Tick)
+	case s.Restated:
+		return fmt.Sprintf("%s was already %s at tick %d", subject, leaf.Brief(value), t.at.Tick)
 	case s.Value.IsZero() && s.Cause() != world.DormantWrite || s.Regressed:
 		return fmt.Sprintf("%s was %s at tick %d", subject, leaf.Brief(value), t.at.Tick)
 	}

@@ -35,6 +35,7 @@ type Evidence struct {
 	Multicast *Multicast // for MissedMulticast
 	Count     int64      // of foreign values, in a diverged span
 	Observed  bool       // the foreign value was sampled, not applied
+	Restated  bool       // the server reported the value right after a gap, so it may be older
 	Unrelayed bool       // the owner's write never reached the server
 
 	cause     string
@@ -68,6 +69,7 @@ func (w *World) gather(c *Cell, s *Span) {
 	s.Held, s.Sent, s.Refused = never, never, never
 	s.clock, s.carriers, s.hitch, s.snapshots = c.clock, slices.Clone(c.carriers), w.hitch, w.snapshots
 	s.Allowance, s.shadowed = c.allowance(), c.Since.Time <= w.Server.Gap+w.Period
+	s.Restated = c.Since.Time == w.Server.Gap
 	s.Unrelayed = p.byOwner && p.relayed < c.lacks
 	if r := c.refusal; r != nil {
 		s.Refused, s.Reason, s.discarded = r.at, r.reason, r.byClient
