@@ -26,10 +26,23 @@ func (r *Reader) State(peer string, tick int64) (*event.State, error) {
 	if !known && peer != "" {
 		return state, nil
 	}
-	seq := s.chunkBefore(index, func(h heading) bool { return s.place(h.first).Tick > tick })
 	filter := block.Filter{Kinds: stateKinds, Outcome: func(at block.Stamp) bool { return s.place(at).Tick <= tick }}
-	c := s.newCursor(index, s.loadKeyframe(state, index, seq), filter, math.MinInt64, tick)
-	for c.advance(); c.status != atEnd; c.advance() {
+	var c *cursor
+	for seq := s.chunkBefore(index, func(h heading) bool { return s.place(h.first).Tick > tick }); ; seq-- {
+		seq = s.keyframeBefore(index, seq)
+		// The keyframe and its chunk take about as long as each other to decode.
+		loaded := make(chan bool, 1)
+		go func() { loaded <- seq == 0 || s.loadKeyframe(state, index, seq) }()
+		c = s.newCursor(index, seq, filter, math.MinInt64, tick)
+		if c.advance(); c.status == atChunk {
+			c.advance()
+		}
+		if <-loaded {
+			break
+		}
+		c.close()
+	}
+	for ; c.status != atEnd; c.advance() {
 		if c.status != atChunk {
 			state.Apply(c.event())
 		}
@@ -37,35 +50,35 @@ func (r *Reader) State(peer string, tick int64) (*event.State, error) {
 	return state, r.interrupted(context.Background())
 }
 
-// loadKeyframe fills state from the latest readable keyframe up to a chunk,
-// and returns the chunk that it opens.
-func (s *snapshot) loadKeyframe(state *event.State, peer, seq uint32) uint32 {
-	d := s.reader.takeDecoder()
-	defer s.reader.decoders.Put(d)
+// keyframeBefore returns the latest chunk up to seq that has a keyframe, or 0.
+func (s *snapshot) keyframeBefore(peer, seq uint32) uint32 {
 	for ; seq > 0; seq-- {
-		h, err := s.reader.heading(s, peer, seq)
-		if err != nil {
-			continue
+		if h, err := s.reader.heading(s, peer, seq); err == nil {
+			return min(seq, h.keyframe)
 		}
-		if seq = min(seq, h.keyframe); seq == 0 {
-			break
-		}
-		payload, err := s.reader.get(store.Key{Part: store.Keyframe, Peer: peer, Seq: seq}, d.buf)
-		if err == nil {
-			d.buf, err = payload, d.Load(payload, block.Filter{Kinds: stateKinds})
-		}
-		if err != nil {
-			s.reader.noteFile(err)
-			continue
-		}
-		for d.Next() {
-			e := d.Event()
-			e.Tick = max(d.Stamp.Tick, s.origin.tick)
-			state.Apply(e)
-		}
-		return seq
 	}
 	return 0
+}
+
+// loadKeyframe fills state from a chunk's keyframe, or leaves it alone and
+// reports false if that is damaged.
+func (s *snapshot) loadKeyframe(state *event.State, peer, seq uint32) bool {
+	d := s.reader.takeDecoder()
+	defer s.reader.decoders.Put(d)
+	payload, err := s.reader.get(store.Key{Part: store.Keyframe, Peer: peer, Seq: seq}, d.buf)
+	if err == nil {
+		d.buf, err = payload, d.Load(payload, block.Filter{Kinds: stateKinds})
+	}
+	if err != nil {
+		s.reader.noteFile(err)
+		return false
+	}
+	for d.Next() {
+		e := d.Event()
+		e.Tick = max(d.Stamp.Tick, s.origin.tick)
+		state.Apply(e)
+	}
+	return true
 }
 
 // restate yields events that make an empty state equal to this one. A keyframe

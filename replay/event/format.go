@@ -15,7 +15,7 @@ func (v Value) String() string {
 	if v.IsZero() {
 		return ""
 	}
-	return string(v.appendJSON(nil))
+	return string(v.appendJSON(make([]byte, 0, 32+len(v.raw().Text()))))
 }
 
 // MarshalJSON writes v as [Value.String] does, and an absent value as null.
@@ -52,24 +52,32 @@ func (v Value) appendJSON(b []byte) []byte {
 	case packed.String:
 		return appendString(b, r.Text())
 	case packed.Array:
-		b = append(b, '[')
-		for i, element := range v.Elements() {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			b = element.appendJSON(b)
-		}
-		return append(b, ']')
+		return append(appendItems(append(b, '['), r.Text(), false), ']')
+	case packed.Object:
+		return append(appendItems(append(b, '{'), r.Text(), true), '}')
 	}
-	b = append(b, '{')
-	start := len(b)
-	for key, member := range v.Members() {
-		if len(b) > start {
-			b = append(b, ',')
-		}
-		b = member.appendJSON(append(appendString(b, key), ':'))
+	axes, n := v.raw().Axes()
+	for i, axis := range axes[:n] {
+		b = append(appendString(append(b, "{,,"[i]), packed.AxisName(i)), ':')
+		b = appendFloat(b, math.Float64frombits(axis))
 	}
 	return append(b, '}')
+}
+
+func appendItems(b []byte, body string, keyed bool) []byte {
+	for body != "" {
+		if keyed {
+			var key string
+			key, body = packed.NextKey(body)
+			b = append(appendString(b, key), ':')
+		}
+		var item packed.Value
+		item, body = packed.Next(body)
+		if b = Value(item).appendJSON(b); body != "" {
+			b = append(b, ',')
+		}
+	}
+	return b
 }
 
 // appendFloat always writes a point or an exponent, so a float reads back as one.

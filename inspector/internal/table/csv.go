@@ -2,6 +2,7 @@ package table
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/repscope/repscope/inspector/internal/text"
 	"github.com/repscope/repscope/replay/event"
@@ -32,7 +33,7 @@ func (t *Writer[R]) appendCSVRow(b []byte, row R) []byte {
 		case event.Value:
 			// As JSON, a string starts with a quote and only a number with a
 			// sign, so no value is a formula.
-			b = appendField(b, string(appendValue(nil, v)))
+			b = appendField(b, safeJSON(v))
 		default:
 			b = AppendJSON(b, v)
 		}
@@ -43,8 +44,7 @@ func (t *Writer[R]) appendCSVRow(b []byte, row R) []byte {
 // defuse puts an apostrophe before text that a spreadsheet would evaluate. A
 // negative integer is an id, and stays as it is.
 func defuse(s string) string {
-	trimmed := strings.TrimSpace(s)
-	if strings.IndexAny(trimmed, "=+-@＝＋－＠") != 0 {
+	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(s)); !strings.ContainsRune("=+-@＝＋－＠", first) {
 		return s
 	}
 	if digits, ok := strings.CutPrefix(s, "-"); ok && digits != "" && strings.Trim(digits, "0123456789") == "" {
@@ -58,5 +58,11 @@ func appendField(b []byte, s string) []byte {
 	if !strings.ContainsAny(s, `",;`) {
 		return append(b, s...)
 	}
-	return append(append(append(b, '"'), strings.ReplaceAll(s, `"`, `""`)...), '"')
+	b = append(b, '"')
+	for i := range len(s) {
+		if b = append(b, s[i]); s[i] == '"' {
+			b = append(b, '"')
+		}
+	}
+	return append(b, '"')
 }

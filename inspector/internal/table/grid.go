@@ -2,10 +2,10 @@ package table
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/repscope/repscope/inspector/internal/text"
 	"github.com/repscope/repscope/replay/event"
@@ -71,6 +71,7 @@ func (t Type) Format(f float64) string {
 // grid aligns rows a page at a time. Columns only widen from page to page, and
 // the heading is repeated when they do.
 type grid struct {
+	line    []byte // scratch
 	out     *bufio.Writer
 	width   int
 	columns []gridColumn
@@ -115,7 +116,7 @@ func (g *grid) flush() error {
 		g.page = slices.Insert(g.page, 0, titles)
 	}
 	for _, cells := range g.page {
-		if _, err := g.out.WriteString(g.render(cells)); err != nil {
+		if _, err := g.out.Write(g.render(cells)); err != nil {
 			return err
 		}
 	}
@@ -165,29 +166,34 @@ func (c gridColumn) cut(width, limit int) int {
 	return min(width, max(limit, text.Width(c.title)))
 }
 
-func (g *grid) render(cells []string) string {
-	var line, below strings.Builder
+func (g *grid) render(cells []string) []byte {
+	line, below := g.line[:0], ""
+	owed := 0 // spaces, written only if something follows
 	for i, cell := range cells {
 		c, width := g.columns[i], g.widths[i]
 		switch {
 		case c.kind == Prose && cell != Unknown && cell != "":
 			for _, part := range text.Wrap(cell, g.width-len(indent)) {
-				below.WriteString(indent + part + "\n")
+				below += indent + part + "\n"
 			}
 			continue
 		case width == 0:
 			continue
-		case c.kind.Numeric():
-			cell = text.PadLeft(cell, width)
-		case g.width == 0:
-			cell = text.Pad(cell, width)
+		case c.kind.Numeric() || g.width == 0:
 		case c.kind == Name:
-			cell = text.Pad(text.Shorten(cell, width), width)
+			cell = text.Shorten(cell, width)
 		default:
-			cell = text.Pad(text.Truncate(cell, width), width)
+			cell = text.Truncate(cell, width)
 		}
-		line.WriteString(cell)
-		line.WriteString(indent[:gutter])
+		spare := max(width-text.Width(cell), 0)
+		if c.kind.Numeric() {
+			owed, spare = owed+spare, 0
+		}
+		for ; owed > 0; owed-- {
+			line = append(line, ' ')
+		}
+		line, owed = append(line, cell...), spare+gutter
 	}
-	return strings.TrimRight(line.String(), " ") + "\n" + below.String()
+	g.line = append(append(bytes.TrimRight(line, " "), '\n'), below...)
+	return g.line
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/repscope/repscope/inspector/internal/text"
@@ -39,22 +40,28 @@ func AppendJSON(b []byte, cell any) []byte {
 			return strconv.AppendFloat(b, v, 'f', -1, 64)
 		}
 	case string:
-		return appendValue(b, event.String(v))
+		return append(b, safeJSON(event.String(v))...)
 	case event.Value:
-		return appendValue(b, v)
+		return append(b, safeJSON(v)...)
 	}
 	return append(b, "null"...)
 }
 
-// appendValue also escapes direction controls, which JSON allows raw. They
+// safeJSON returns v as JSON, with the controls escaped that JSON allows raw. They
 // can only stand inside strings, so replacing them keeps the value.
-func appendValue(b []byte, v event.Value) []byte {
-	for _, r := range v.String() {
-		if r >= utf8.RuneSelf && text.Unsafe(r) {
+func safeJSON(v event.Value) string {
+	s := v.String()
+	unsafe := func(r rune) bool { return r >= utf8.RuneSelf && text.Unsafe(r) }
+	if utf8.RuneCountInString(s) == len(s) || !strings.ContainsFunc(s, unsafe) {
+		return s
+	}
+	var b []byte
+	for _, r := range s {
+		if unsafe(r) {
 			b = fmt.Appendf(b, `\u%04x`, r)
 		} else {
 			b = utf8.AppendRune(b, r)
 		}
 	}
-	return b
+	return string(b)
 }

@@ -44,7 +44,7 @@ func TestCutsNeverExceedTheWidth(t *testing.T) {
 func TestFormats(t *testing.T) {
 	for _, c := range [][2]string{
 		{Shorten("TAGame.RBActor_TA:ReplicatedRBState", 25), "TAGame.R…eplicatedRBState"},
-		{Pad("한글", 6) + PadLeft("7", 3), "한글    7"},
+		{Pad("한글", 6) + "7", "한글  7"},
 		{strings.Join(Wrap("one two three", 7), "|"), "one two|three"},
 		{Count(12710752), "12,710,752"}, {Count(-123), "-123"}, {Count(-1234), "-1,234"},
 		{Number(0.03333), "0.0333"}, {Number(29.94), "29.9"}, {Number(99.99), "100"}, {Number(30), "30"}, {Number(1234.5), "1,235"},

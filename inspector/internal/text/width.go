@@ -45,9 +45,6 @@ func Shorten(s string, width int) string {
 // Pad adds spaces after s until it takes width cells.
 func Pad(s string, width int) string { return s + strings.Repeat(" ", max(0, width-Width(s))) }
 
-// PadLeft adds spaces before s until it takes width cells.
-func PadLeft(s string, width int) string { return strings.Repeat(" ", max(0, width-Width(s))) + s }
-
 // Wrap breaks s at spaces into lines of at most width cells. A longer word is
 // split. A width below 2 means no limit.
 func Wrap(s string, width int) []string {
