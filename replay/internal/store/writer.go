@@ -87,6 +87,7 @@ func (w *Writer) Commit() (err error) {
 		w.db.NoSync = i < len(batches)-1
 		err = w.write(batches[i])
 	}
+	forgetMapped(w.db)
 	clear(w.queue)
 	w.queue, w.queued = w.queue[:0], 0
 	w.generation++
