@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"maps"
+	"runtime"
 
 	"github.com/repscope/repscope/inspector/internal/tui/widget"
 	"github.com/repscope/repscope/replay"
@@ -82,9 +83,14 @@ func events(ctx context.Context, r *replay.Reader, span widget.Span, q replay.Qu
 	if q.To = event.Some(span.To); span.From > r.Info().FirstTick {
 		q.From = event.Some(span.From) // else open, for clients' earlier lines
 	}
+	n := 0
 	for e, err := range r.Events(ctx, q) {
 		if err != nil || !do(e) {
 			return err
+		}
+		// With a read on every core, a frame would wait out Go's 10 ms time slice.
+		if n++; n%128 == 0 {
+			runtime.Gosched()
 		}
 	}
 	return nil
