@@ -54,7 +54,8 @@ func tell(p *match.Pass, q Question, authority string) *story {
 
 func (s *story) add(e *event.Event, version int64, format string, args ...any) *link {
 	// Holds in force outlive their neighbours, since they may be the answer.
-	if i := edge + 1 + slices.IndexFunc(s.links[min(edge+1, len(s.links)):], func(l link) bool { return !l.inForce() }); len(s.links) > 2*edge && i > edge {
+	spare := func(l link) bool { return !l.inForce() && l.Kind != KindOmitted }
+	if i := edge + slices.IndexFunc(s.links[min(edge, len(s.links)):], spare); len(s.links) >= 2*edge && i >= edge {
 		gone := s.links[i]
 		s.links = slices.Delete(s.links, i, i+1)
 		if s.links[edge].Kind != KindOmitted {
@@ -74,26 +75,21 @@ func (s *story) take(e *event.Event, c *match.Change) {
 	case e.Kind == event.KindGap:
 		s.add(e, s.version, "events were lost here")
 	case e.Kind == event.KindMark:
-		s.mark(e, c)
+		if e.Value.IsZero() { // one with a shape is a drawing
+			s.add(e, s.version, "logged%s: %s", map[string]string{"warning": " a warning", "error": " an error"}[e.Level], e.Text)
+		}
 	case e.Kind == event.KindCorrect && c.Mirror != nil && c.Mirror.Peer == s.client:
 		s.correct(e, c)
 	case e.Kind == event.KindPhase:
 		if c.Peer == s.client || e.Client == s.Client {
 			s.add(e, s.version, "%s is %s", s.Client, e.Name)
 		}
-	case c.Write != nil && c.Peer == s.authority && (c.Peer == s.Server || e.Kind != event.KindApply):
+	case c.Write != nil && (c.Peer == s.Server || c.Peer == s.authority && e.Kind != event.KindApply):
 		s.write(e, c)
 	case c.Peer == s.Server && (c.To == nil || c.To == s.client):
 		s.onServer(e, c)
 	case c.Peer == s.client:
 		s.onClient(e, c)
-	}
-}
-
-// mark tells of a log line about the actor, or about no actor. One with a shape is a drawing.
-func (s *story) mark(e *event.Event, c *match.Change) {
-	if e.Text != "" && e.Value.IsZero() && (c.Peer == s.Server || c.Peer == s.client || c.Peer == s.authority) {
-		s.add(e, s.version, "logged%s: %s", map[string]string{"warning": " a warning", "error": " an error"}[e.Level], e.Text)
 	}
 }
 
@@ -124,17 +120,17 @@ func (s *story) action(e *event.Event) string {
 
 func (s *story) verb(e *event.Event) string {
 	name, value := leaf.PathOf(e.Path).Under(s.Prop), leaf.Brief(e.Value)
-	switch by := s.Peer(e.Peer); {
+	switch running := s.Peer(e.Peer).Running(e.By, e.Tick); {
 	case e.Kind == event.KindUnset:
 		return "removed " + name
 	case e.Kind == event.KindSample:
 		return fmt.Sprintf("%s seen to be %s", name, value)
-	case e.Kind == event.KindApply && e.Seq.OK:
+	case e.Seq.OK:
 		return fmt.Sprintf("applied %s = %s from packet %d", name, value, e.Seq.V)
 	case e.Kind == event.KindApply:
 		return fmt.Sprintf("applied %s = %s", name, value)
-	case e.By != "" && by.Running(e.By, e.Tick) != "":
-		return fmt.Sprintf("wrote %s = %s in the handler of %s (call %s)", name, value, by.Running(e.By, e.Tick), e.By)
+	case running != "":
+		return fmt.Sprintf("wrote %s = %s in the handler of %s (call %s)", name, value, running, e.By)
 	case e.By != "":
 		return fmt.Sprintf("wrote %s = %s in the handler of call %s", name, value, e.By)
 	}
@@ -198,7 +194,7 @@ func (s *story) followHolds(e *event.Event, holds []replay.Hold) (reason string)
 		case e.Kind == event.KindHold:
 			s.add(e, s.version, "held from %s: %s", cmp.Or(h.To, "everyone"), h.Reason).hold = h
 		case i < 0:
-		case e.Kind == event.KindRelease && s.version > 0 && s.applied == s.version:
+		case e.Kind == event.KindRelease && s.upToDate():
 			s.links = slices.Delete(s.links, i, i+1) // it kept nothing from the client
 		default:
 			reason, s.links[i].hold, s.links[i].version = h.Reason, replay.Hold{}, s.version
@@ -207,11 +203,13 @@ func (s *story) followHolds(e *event.Event, holds []replay.Hold) (reason string)
 	return reason
 }
 
+func (s *story) upToDate() bool { return s.version > 0 && s.applied == s.version }
+
 func (s *story) send(e *event.Event, c *match.Change) {
 	what := "sent"
 	switch {
 	case e.Prop != "" || e.What == "snapshot":
-		if s.applied == s.version && s.version > 0 || e.Prop == "" && (s.version == 0 || slices.ContainsFunc(s.links, link.inForce)) {
+		if s.upToDate() || e.Prop == "" && (s.version == 0 || slices.ContainsFunc(s.links, link.inForce)) {
 			return
 		}
 		if s.sent == s.version && s.version > 0 {
@@ -232,7 +230,7 @@ func (s *story) send(e *event.Event, c *match.Change) {
 	if k := c.Packet; k != nil && k.Seq.OK {
 		what += fmt.Sprintf(" in packet %d", k.Seq.V)
 	}
-	if !e.Value.IsZero() && e.Prop != "" && s.version > 0 {
+	if !e.Value.IsZero() {
 		what += " as " + leaf.Brief(e.Value)
 	}
 	s.add(e, s.version, "%s", what).packet = c.Packet

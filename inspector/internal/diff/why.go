@@ -88,18 +88,18 @@ func (s *story) sumUp(row Row) string {
 	if row.Authority != event.Server {
 		server = "its owner, " + row.Authority + ", has " + leaf.Brief(row.Server)
 	}
-	path := leaf.Slack{Tolerance: row.Tolerance}.FirstDifference(row.Value, row.Server)
-	switch unknown := row.Verdict == match.Unknown; {
+	path, unknown := leaf.Slack{Tolerance: row.Tolerance}.FirstDifference(row.Value, row.Server), row.Verdict == match.Unknown
+	switch {
 	case row.Verdict != match.Equal && leaf.Container(row.Value) && leaf.Container(row.Server) && path != nil:
 		client, server = fmt.Sprintf("%s has %s at %s", s.Client, leaf.Brief(path.In(row.Value)), path), "the server has "+leaf.Brief(path.In(row.Server))
 	case row.Value.IsZero() && unknown:
 		client = "the value on " + s.Client + " is not known"
-	case row.Value.IsZero() && !row.HasActor && s.client.Reports(event.KindSpawn):
+	case !row.HasActor && s.client.Reports(event.KindSpawn):
 		client = s.Client + " has no such actor"
 	}
 	if a := s.State.Actor(s.Actor); a != nil && !a.Alive {
 		server = "the server has destroyed the actor"
-	} else if row.Server.IsZero() && row.Verdict == match.Unknown {
+	} else if row.Server.IsZero() && unknown {
 		server = "the server's is not known"
 	}
 	text := string(row.Verdict)
