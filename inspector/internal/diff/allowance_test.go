@@ -1,0 +1,126 @@
+package diff
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestTheLengthOfTheAllowance(t *testing.T) {
+	const write = "1 set #1.hp=9" + end
+	checkVerdicts(t, []judged{
+		{"a second", start + write, "60 lagging; 61 stale stale-value"},
+		{"two updates of the class", "0 class class=Pawn update_hz=1\n" + start + write, "90 lagging; 91 stale stale-value"},
+		{"two updates of the actor", "0 class class=Pawn update_hz=1\n" + start + "0.1 spawn #1 update_hz=0.5\n" + write, "150 lagging; 151 stale stale-value"},
+		{"four round trips", start + "0.5 link client=ana rtt=0.5\n" + write, "90 lagging; 91 stale stale-value"},
+		{"their sum", "0 class class=Pawn update_hz=2.5\n" + start + "0.5 link client=ana rtt=0.2\n" + write, "78 lagging; 79 stale stale-value"},
+		{"a second, if that is longer", "0 class class=Pawn update_hz=10\n" + start + "0.5 link client=ana rtt=0.1\n" + write, "60 lagging; 61 stale stale-value"},
+		{"the latest round trip", start + "0.2 link client=ana rtt=1\n0.5 link client=ana rtt=0.5\n" + write, "90 lagging; 91 stale stale-value"},
+		{"not another client's round trip", start + withBo + "0.5 link client=bo rtt=1\n" + write, "61 stale stale-value"},
+	})
+}
+
+func TestTheStartOfTheAllowance(t *testing.T) {
+	checkVerdicts(t, []judged{
+		{"the first change that the client lacks", start + "1 set #1.hp=9\n1.9 set #1.hp=8" + end, "61 stale stale-value"},
+		{"the next, once it has that", start + "1 set #1.hp=9\n1.5 set #1.hp=8\n1.9 tick; @ana apply #1.hp=9" + end, "75 lagging; 76 stale stale-value"},
+		{"its join", start + "1 set #1.hp=9\n2.5 tick; @ana apply #1.hp=9\n3 join client=bo; @bo spawn #1\n6 set #1.hp=8; @ana apply #1.hp=8; @bo apply #1.hp=8" + endBo, "120 @bo lagging; 121 @bo stale stale-value"},
+		{"its second join", start + "1 leave client=ana; set #1.hp=9\n4 join client=ana" + end, "150 lagging; 151 stale stale-value"},
+		{"when the actor became relevant again", start + "1 hold #1 to=ana reason=irrelevant; set #1.hp=9\n4 release #1 to=ana" + end, "150 lagging; 151 stale stale-value"},
+		{"when it first became relevant", start + "1 spawn #2 class=Pawn; hold #2 to=ana reason=irrelevant; set #2.hp=9\n4 release #2 to=ana" + end,
+			"150 #2.hp lagging; 151 #2.hp stale missing-actor"},
+		{"when it first became relevant to everyone", start + "1 spawn #2 class=Pawn; hold #2 reason=irrelevant; set #2.hp=9\n4 release #2" + end,
+			"150 #2.hp lagging; 151 #2.hp stale missing-actor"},
+		{"not when it became relevant to another", start + "1 spawn #2 class=Pawn; hold #2 to=bo reason=irrelevant; set #2.hp=9\n1.9 release #2 to=bo" + end,
+			"61 #2.hp stale missing-actor"},
+	})
+}
+
+func TestAResendStartsTheAllowanceAgain(t *testing.T) {
+	send := func(at float64, seq int) string {
+		return fmt.Sprintf("\n%g packet to=ana seq=%d bits=9; send #1.hp to=ana", at, seq)
+	}
+	lost := start + "1 set #1.hp=9" + send(1, 1) + "\n1.5 lost to=ana seq=1"
+	const changes = "\n1.6 set #1.hp=8"
+	checkVerdicts(t, []judged{
+		{"from the resend", lost + send(1.8, 2) + end, "84 lagging loss under repair; 85 stale stale-value"},
+		{"with no loss, it does not", start + "1 set #1.hp=9" + send(1, 1) + send(1.8, 2) + end, "61 stale stale-value"},
+		{"with no resend, it does not", lost + end, "61 stale lost-update"},
+		{"the same value, within three allowances", lost + send(4.4, 2) + end, "61 lagging loss under repair; 162 lagging loss under repair; 163 stale lost-update"},
+		{"the same value, too late", lost + send(4.6, 2) + end, "61 stale lost-update"},
+		{"a newer value, within one", lost + changes + send(2.4, 2) + end, "102 lagging loss under repair"},
+		{"a newer value, too late", lost + changes + send(2.6, 2) + end, "61 stale lost-update"},
+		{"a first send that was itself too late", start + "1 set #1.hp=9" + send(2.1, 1) + "\n2.2 lost to=ana seq=1" + send(2.2, 2) + end, "61 stale never-sent"},
+		{"a loss that only the client's receipts show", wired + "1 set #1.hp=9" + send(1, 1) + send(2.5, 2) + "\n2.6 tick; @ana recv from=server seq=2; apply #1.hp=9" + end,
+			"70 lagging loss under repair"},
+		{"a lost spawn", wired + `1 spawn #2 class=Pawn; set #2.hp=5; packet to=ana seq=1 bits=9; send #2 what=spawn to=ana
+			1.9 lost to=ana seq=1; packet to=ana seq=2 bits=9; send #2 what=spawn to=ana
+			2.5 tick; @ana recv from=server seq=2; spawn #2; apply #2.hp=5` + end, "70 #2.hp lagging loss under repair"},
+		{"a lost destroy", wired + `1 destroy #1; packet to=ana seq=1 bits=9; send #1 what=destroy to=ana
+			1.9 lost to=ana seq=1; packet to=ana seq=2 bits=9; send #1 what=destroy to=ana
+			2.5 tick; @ana recv from=server seq=2; destroy #1` + end, "70 lagging loss under repair"},
+	})
+}
+
+func TestHolds(t *testing.T) {
+	const write = "\n1 set #1.hp=9"
+	checkVerdicts(t, []judged{
+		{"dormancy uses the allowance up", start + "0.5 hold #1 reason=dormant" + write + "\n1.9 release #1" + end, "45 lagging dormant; 58 lagging; 61 stale dormant-write"},
+		{"so does saturation", start + "0.5 hold #1 to=ana reason=saturated" + write + "\n1.9 release #1 to=ana" + end, "45 lagging saturated; 61 stale starved"},
+		{"any other reason withholds", start + "0.5 hold #1 reason=fog" + write + end, "29 equal; 200 withheld fog"},
+		{"a hold ends a span", start + write + "\n4 hold #1 reason=fog" + end, "119 stale stale-value; 120 withheld fog"},
+		{"a hold on the property", start + "0.5 hold #1.hp reason=condition" + write + end, "200 withheld condition"},
+		{"a hold on another property", start + "0.5 hold #1.mp reason=condition; hold #1.mp reason=dormant" + write + end, "45 lagging; 61 stale stale-value"},
+		{"a hold on another property of an actor that never arrives", start + "1 spawn #2 class=Pawn; hold #2.mp reason=condition; set #2.hp=5" + end, "61 #2.hp stale missing-actor"},
+		{"a hold just before the spawn", start + "1 hold #2 reason=fog; spawn #2 class=Pawn; set #2.hp=5" + end, "200 #2.hp withheld fog"},
+		{"one of two holds ends", start + "0.5 hold #1 reason=dormant; hold #1 reason=fog" + write + "\n2 release #1 reason=dormant" + end, "200 withheld fog"},
+		{"a leave ends the holds that name the client", start + "0.5 hold #1 to=ana reason=fog" + write + "\n2 leave client=ana\n3 join client=ana" + end, "121 stale stale-value"},
+		{"but not those from everyone", start + "0.5 hold #1 reason=fog" + write + "\n2 leave client=ana\n3 join client=ana" + end, "200 withheld fog"},
+		{"a life's end ends its holds", start + "0.5 hold #1 reason=fog\n1 destroy #1; @ana destroy #1\n2 spawn #1 class=Pawn; set #1.hp=7; @ana spawn #1" + end,
+			"91 stale stale-value"},
+		{"a release of an actor that nobody has", start + "0.5 release #7" + write + end, "61 stale stale-value"},
+	})
+}
+
+func TestConditions(t *testing.T) {
+	// Both have had hp = 100, and neither gets the write.
+	under := func(cond, setUp string) string {
+		return declare(`{"hp":{"cond":"`+cond+`"}}`) + start + withBo + setUp + "\n1 set #1.hp=9" + endBo
+	}
+	// Bo has never had hp, though it shows that it reports it.
+	neverHad := func(cond, setUp string) string {
+		return declare(`{"hp":{"cond":"`+cond+`"}}`) + start + "0 join client=bo\n0.05 @bo spawn #1; spawn #2\n0.1 spawn #2 class=Pawn; set #2.hp=1; @bo apply #2.hp=1\n" + setUp + endBo
+	}
+	const anaOwns, stale = "0.5 owner #1 client=ana", " stale stale-value"
+	checkVerdicts(t, []judged{
+		{"none", under("none", ""), "90" + stale},
+		{"owner-only", under("owner-only", anaOwns), "90" + stale + "; 90 @bo withheld owner-only"},
+		{"skip-owner", under("skip-owner", anaOwns), "90 withheld skip-owner; 90 @bo" + stale},
+		{"initial-only", under("initial-only", ""), "90 withheld initial-only"},
+		{"initial-only, lost with the spawn", neverHad("initial-only", "0.2 send #1.hp to=bo"), "90 @bo" + stale},
+		{"initial-only, never sent", neverHad("initial-only", ""), "90 @bo withheld initial-only"},
+		{"initial-only, sent again", under("initial-only", "") + "\n9 send #1.hp to=ana", "270 withheld initial-only"},
+		{"initial-or-owner", under("initial-or-owner", anaOwns), "90" + stale + "; 90 @bo withheld initial-or-owner"},
+		{"initial-or-owner, lost with the spawn", neverHad("initial-or-owner", anaOwns+"; send #1.hp to=bo"), "90 @bo" + stale},
+		{"autonomous-only", under("autonomous-only", anaOwns+" remote_role=autonomous"), "90" + stale + "; 90 @bo withheld autonomous-only"},
+		{"simulated-only", under("simulated-only", anaOwns+" remote_role=autonomous"), "90 withheld simulated-only; 90 @bo" + stale},
+		{"an owner that only simulates", under("autonomous-only", anaOwns+" remote_role=simulated"), "90 withheld autonomous-only"},
+		{"an owner whose role only it states", under("simulated-only", anaOwns+"; @ana owner #1 role=autonomous"), "90 withheld simulated-only"},
+		{"no role but the owner's is autonomous", under("autonomous-only", anaOwns), "90" + stale + "; 90 @bo withheld autonomous-only"},
+		{"roles that only the clients state", under("autonomous-only", "0.5 tick; @ana spawn #1 role=autonomous; @bo spawn #1 role=simulated"),
+			"90" + stale + "; 90 @bo withheld autonomous-only"},
+		{"a client says that it is the owner", under("skip-owner", "0.5 tick; @ana owner #1 client=ana; @bo owner #1 client=ana"), "90 withheld skip-owner; 90 @bo" + stale},
+		{"an autonomous copy is the owner's", under("skip-owner", "0.5 tick; @ana owner #1 role=autonomous"), "90 withheld skip-owner"},
+		{"with no owner stated, a client that has had it is due it", under("owner-only", ""), "90" + stale},
+		{"and one that never has is not", neverHad("owner-only", ""), "90 @bo withheld owner-only"},
+		{"unless it was sent", neverHad("owner-only", "0.2 send #1.hp to=bo"), "90 @bo" + stale},
+		{"custom", under("custom", ""), "90 withheld custom"},
+		{"custom, and sent", neverHad("custom", "0.2 send #1.hp to=bo"), "90 @bo" + stale},
+		{"custom, where the server reports holds", under("custom", "0.5 hold #1.mp reason=condition"), "90" + stale},
+		{"the server as the owning connection", under("owner-only", "0.5 owner #1 client=server"), "90 withheld owner-only"},
+		{"the owner of its owner", under("owner-only", "0.5 spawn #2; owner #1 owner=2; owner #2 client=bo"), "90 withheld owner-only; 90 @bo" + stale},
+		{"its own connection comes first", under("owner-only", "0.5 spawn #2; owner #2 client=bo; owner #1 owner=2 client=ana"), "90" + stale},
+		{"owners in a circle", under("owner-only", "0.5 spawn #2; owner #1 owner=2; owner #2 owner=1; owner #2 owner=1 client=ana"), "90" + stale},
+		{"a new owner has an allowance", declare(`{"hp":{"cond":"owner-only"}}`) + start + "0.5 owner #1 client=bo\n1 set #1.hp=9\n4 owner #1 client=ana" + end,
+			"119 withheld owner-only; 150 lagging; 151" + stale},
+	})
+}

@@ -1,0 +1,72 @@
+package diff
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/repscope/repscope/inspector/internal/fixture"
+	"github.com/repscope/repscope/inspector/internal/match"
+	"github.com/repscope/repscope/replay"
+	"github.com/repscope/repscope/replay/event"
+)
+
+func TestASeekGoesBackAndOnAsFarAsItMust(t *testing.T) {
+	long := func(early, late string) string {
+		return early + "\n" + every(1, 2, 99, "%[1] tick; @ana mark text=on") + late + longEnd
+	}
+	checkVerdicts(t, []judged{
+		{"to a write long before", long(wired+"1 set #1.hp=9", ""), "2700 stale never-sent"},
+		{"to a lost packet", long(wired+"1 set #1.hp=9; packet to=ana seq=1 bits=9; send #1.hp to=ana", ""), "2700 stale lost-update"},
+		{"to the apply before a client's write", long(start, "100 set #1.hp=9; @ana set #1.hp=7"), "3000 diverged client-write"},
+		{"to a client's write long before", long(start+"1 tick; @ana set #1.hp=7", "100 set #1.hp=9"), "3300 diverged client-write"},
+		{"to a value from before the seek", long(start, "100 set #1.hp=9; @ana apply #1.hp=9\n104 tick\n105 tick\n110 tick; @ana apply #1.hp=100"), "3300 lagging"},
+		{"on to the client's first report of a property", long(start+"1 set #1.mp=1", "100 set #1.mp=2; @ana apply #1.mp=2"), "90 #1.mp stale stale-value; 2700 #1.mp stale stale-value"},
+		{"on to the server's first send of it", long(start+"1 set #1.hp=9", "100 send #1.hp to=ana"), "90 stale never-sent; 2700 stale never-sent"},
+		{"on to a poll", long("0 tick t=0; set #1.hp=1; @ana sample #1.hp=1\n1 set #1.hp=2\n1.5 tick; @ana sample #1.hp=1", ""), "90 stale stale-value"},
+	})
+}
+
+func TestAClipHasNoHistory(t *testing.T) {
+	r := fixture.Open(t, fixture.Script(start+"1 set #1.hp=9; set #1.mp=5\n"+every(1, 2, 8, "%[1] tick; @ana mark text=on")+end))
+	path := filepath.Join(t.TempDir(), "clip.rscope")
+	must(t, replay.Copy(t.Context(), path, r, replay.CopyOptions{From: event.Some[int64](150)}))
+	clip, err := replay.Open(path)
+	must(t, err)
+	defer func() { _ = clip.Close() }()
+	rows, err := NewSeeker(clip).At(t.Context(), 240, Scope{})
+	must(t, err)
+	if len(rows) != 2 || !rows[0].Verdict.Alarm() || rows[0].Since.V < 149 || rows[1].Verdict != match.Unknown {
+		t.Errorf("got %+v", rows)
+	}
+}
+
+func TestAMillionChangesShortenTheServersMemory(t *testing.T) {
+	for changes, want := range map[int]bool{1_000_000: false, 1_100_000: true} {
+		path := filepath.Join(t.TempDir(), "busy.rscope")
+		w, err := replay.Create(path)
+		must(t, err)
+		write := func(kind event.Kind, peer, prop string, tick, value int64) {
+			must(t, w.Write(&event.Event{Kind: kind, Peer: peer, Tick: tick, HasTick: true, Actor: "1", Prop: prop, Value: event.Int(value)}))
+		}
+		for tick := range int64(3) {
+			write(event.KindSet, "", "hp", tick, tick)
+			write(event.KindApply, "ana", "hp", tick, tick)
+		}
+		for i := range int64(changes) {
+			write(event.KindSet, "", "x", 200, i)
+		}
+		write(event.KindSet, "", "hp", 200, 3)
+		write(event.KindApply, "ana", "hp", 200, 3)
+		write(event.KindApply, "ana", "hp", 201, 0)
+		write(event.KindSet, "", "x", 300, 0)
+		must(t, w.Close())
+		r, err := replay.Open(path)
+		must(t, err)
+		index, err := Survey(t.Context(), r, Scope{}, nil)
+		must(t, err)
+		must(t, r.Close())
+		if diverged := len(index.Spans) == 1 && index.Spans[0].Verdict == match.Diverged; diverged != want {
+			t.Errorf("after %d changes, a value from 7 s before gives %+v", changes, index.Spans)
+		}
+	}
+}
