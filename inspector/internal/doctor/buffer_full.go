@@ -18,12 +18,12 @@ func bufferFull() *check {
 		},
 		start: func(x exam) {
 			onGauge(x, "backlog", func(r reading, _ *struct{}) {
-				if !r.limit.OK || r.limit.V <= 0 || r.value < r.limit.V || x.Hitched(x.Now.Time-time.Second) {
+				if r.limit <= 0 || r.value < r.limit || x.Hitched(x.Now.Time-time.Second) {
 					return
 				}
 				o := x.aboutGauge(x.Now, r.series)
 				x.backlogs[r.client], o.describe = x.Now, func(t *tally) (string, []string) {
-					message := fmt.Sprintf("%s reached its limit of %s at tick %d.", gaugeName(t, r.series), text.Number(r.limit.V), t.at.Tick)
+					message := fmt.Sprintf("%s reached its limit of %s at tick %d.", gaugeName(t, r.series), text.Number(r.limit), t.at.Tick)
 					return message + t.times(), []string{when(t.at, "the gauge is %s", text.Number(r.value))}
 				}
 				x.report(o)

@@ -27,7 +27,8 @@ func correctionStorm() *check {
 			"events. Without those, they are applies of a `predicted` property that matched none of the client's predictions of about the last " +
 			"round trip. Corrections within a second of a server hitch do not count.\n\nCause `backlog`: that client's backlog was reaching its " +
 			"`max`. Cause `state`: another property of the actor, which it names, differed between client and server at nine of the ten. One that " +
-			"is predicted, or that had been changing all the time for 5 s before, always differs and is not named.",
+			"is predicted, or that had been changing all the time for 5 s before, always differs and is not named. A storm with a cause replaces " +
+			"those on that property with none.",
 		fix: "Run the same simulation on both sides, with the same inputs, time step and state, or stop predicting while the server moves the actor.",
 		fixes: fixes{
 			"unreal":   "Change what movement depends on inside the predicted move: carry it in FSavedMove_Character and apply it in UpdateFromCompressedFlags or GetMaxSpeed, not through a replicated property or an RPC.",

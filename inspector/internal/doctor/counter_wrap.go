@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"math"
 	"math/bits"
 	"time"
 
@@ -22,7 +21,8 @@ func counterWrap() *check {
 	return &check{
 		code: "counter-wrap", level: Error, needs: []need{needViews, needDrops},
 		about: "A client began to discard updates at the moment that the tick, or the `seq` of its packets, passed a power of two from 128 up, or a " +
-			"multiple of 32,768, or that the `seq` went back to zero. It had discarded none for 2 s, and does not apply that property again within an allowance.",
+			"multiple of 32,768, or that the `seq` went back to zero from such a power. It had discarded none for 2 s, and does not apply that property again " +
+			"within an allowance. Below 32,768 it takes two discards, the first within two ticks and a round trip of at least 150 ms. From there up it takes one, within 10 s.",
 		fix: "Compare such counters with serial arithmetic, by the sign of their difference in their own width, or widen them.",
 		replaces: []replacement{{[]string{"update-discarded"}, func(this, other *tally) bool {
 			return sameClient(this, other) && other.at.Time >= this.at.Time-2*match.MinAllowance
@@ -60,9 +60,7 @@ type wrapNote struct {
 // passed returns the power of two that a counter passes from one value to the next, or 0.
 func passed(from, to int64) int64 {
 	switch top := int64(1) << bits.Len64(uint64(from)); {
-	case from < 0 || from >= 1<<62:
-		return 0
-	case to < from/2 && from >= leastWrap-4 && top-from <= 4 || to >= top && top >= leastWrap:
+	case top >= leastWrap && (to >= top || to < from/2 && top-from <= 4):
 		return top
 	case to/wideWrap > from/wideWrap:
 		return to / wideWrap * wideWrap
@@ -76,7 +74,7 @@ func (w *wraps) note(client *match.Peer) *wrapNote {
 }
 
 func (w *wraps) tick(tick int64) {
-	if value := passed(w.lastTick.V, tick); w.lastTick.OK && value > 0 && tick != math.MaxInt64 {
+	if value := passed(w.lastTick.V, tick); w.lastTick.OK && value > 0 {
 		w.ticks = crossing{match.Stamp{Tick: value, Time: w.Reader.TimeOf(value)}, "the tick", value}
 	}
 	w.lastTick = event.Some(tick)
@@ -114,7 +112,7 @@ func (w *wraps) drop(e *event.Event, c *match.Change) {
 			window = wideWindow
 		}
 		// The update before must be from before the crossing, and this one from after it.
-		if crossed.value > 0 && now.Time >= crossed.at.Time && now.Time <= crossed.at.Time+window && m.Applied && m.Wrote.Time <= crossed.at.Time+c.Peer.Allowance(nil)/2 {
+		if crossed.value > 0 && now.Time <= crossed.at.Time+window && m.Applied && m.Wrote.Time <= crossed.at.Time+c.Peer.Allowance(nil)/2 {
 			n.discards = new(int64(1))
 			w.suspect(m, crossed, e.Reason, n.discards)
 			return

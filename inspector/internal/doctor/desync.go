@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -23,7 +22,7 @@ const (
 func desync() *check {
 	return &check{
 		code: "desync", level: Error, needs: []need{needLockstep},
-		about: "Peers differ on a property with `authority` `lockstep` at one tick. A client's value is its `sample` that gives that `tick` and no `t`, or gives the tick as `of`. It is compared " +
+		about: "Peers differ on a property with `authority` `lockstep` at one tick. A client's value is its `sample` that gives that `tick` and no `t`. It is compared " +
 			"exactly, or within a declared `tolerance`, with the server's, or else with that of most other clients. The row names the first such " +
 			"tick and every property that differed there. Cause `rollback`: a rollback on that client had crossed the tick.",
 		fix:      "Start from the first property named. Save and restore all state that the simulation reads, and keep random numbers, iteration order and floats the same on every peer.",
@@ -82,9 +81,9 @@ func (l *lockstep) take(e *event.Event, c *match.Change) {
 		*past = append(*past, confirmed{p, l.Server, match.Stamp{Tick: e.Tick, Time: e.Time}, p.Value()})
 	case e.Kind == event.KindSample:
 		// A sample of a past tick is filed with its client's other lines, but keeps that tick's time.
-		tick := cmp.Or(e.Of, event.Some(l.Reader.TickAt(e.Time))).V
-		if at := (match.Stamp{Tick: tick, Time: l.Reader.TimeOf(tick)}); (e.Of.OK || at.Time == e.Time) && tick > l.Reader.Info().FirstTick {
-			l.waiting[tick] = append(l.waiting[tick], confirmed{p, c.Peer, at, c.Mirror.Value()})
+		tick := l.Reader.TickAt(e.Time)
+		if l.Reader.TimeOf(tick) == e.Time && tick > l.Reader.Info().FirstTick {
+			l.waiting[tick] = append(l.waiting[tick], confirmed{p, c.Peer, match.Stamp{Tick: tick, Time: e.Time}, c.Mirror.Value()})
 		}
 	}
 }

@@ -19,7 +19,7 @@ type series struct {
 type reading struct {
 	series
 	value float64
-	limit event.Opt[float64]
+	limit float64 // zero if it has none
 }
 
 // maxSeries bounds the gauges that a check follows, which may come and go with actors.
@@ -37,7 +37,7 @@ func onGauge[T any](x exam, use string, run func(reading, *T)) {
 		if e.Use != use {
 			return
 		}
-		r := reading{series: series{c.Peer, c.Peer, e.Actor, e.Name}, limit: e.Max}
+		r := reading{series: series{c.Peer, c.Peer, e.Actor, e.Name}, limit: e.Max.V}
 		r.value, _ = e.Value.Float()
 		if c.Peer == x.Server {
 			r.client = nil

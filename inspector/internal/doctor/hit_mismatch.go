@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +20,8 @@ func hitMismatch() *check {
 	return &check{
 		code: "hit-mismatch", level: Warning, needs: []need{needJudges},
 		about: "A client and the server judged the same shots differently, three times and for a fifth of that client's shots of that RPC. " +
-			"A shot at a target of which the client's copy was stale or starved does not count. Cause `rewind`: in most of them the two `of` " +
-			"differ. Cause `origin`: in most, the shapes start apart by a twentieth of their length.",
+			"A shot does not count within a second of a server hitch, or if the client's copy of the target was stale or starved on a value that " +
+			"changes all the time. Cause `rewind`: in most of them the two `of` differ. Cause `origin`: in most, the shapes start apart by a twentieth of their length.",
 		fix: "Judge the shot on the server as the client saw it: rewind to the tick that the client was showing, interpolation delay included, and trace from the same origin.",
 		fixes: fixes{
 			"unreal":   "Rewind hit boxes to the time that the client was showing, smoothing included, and trace from the same point on both ends: GetPlayerViewPoint, not the muzzle socket, which a dedicated server does not animate.",
@@ -53,7 +54,7 @@ type shotTally struct {
 	rpc           *match.Member
 	shots, differ int64
 	causes        map[string]int64
-	first         map[string]firstMismatch // by cause
+	first         map[string]*firstMismatch // by cause
 }
 
 type firstMismatch struct {
@@ -61,24 +62,25 @@ type firstMismatch struct {
 	call occurrence
 }
 
-func (m *mismatches) judge(e *event.Event, c *match.Change) {
+func (m *mismatches) judge(e *event.Event, _ *match.Change) {
 	shot := m.shots.Current
 	note := m.notes.Of(shot.Key)
-	if call := m.calls.WithID(shot.ID, shot.Caller); call != nil && note.call.member == nil {
+	if call := m.calls.WithID(shot.ID, shot.Caller); call != nil {
 		note.call = aboutCall(call, nil, m.Now)
 	}
-	// The client aimed at a copy that another finding is about.
-	if a := m.Actor(e.Actor); a != nil && shot.Caller != nil {
-		note.excused = note.excused || slices.ContainsFunc(a.Properties, func(p *match.Property) bool {
-			on := a.Copy(shot.Caller).Mirror(p)
-			if on == nil || !p.Streaming() {
-				return false
-			}
-			h := m.Delay(on, match.Saturated)
-			return on.Span() != nil || h != nil && h.Until >= m.Now.Time-time.Second
-		})
-	}
-	note.excused = note.excused || m.Hitched(m.Now.Time-time.Second) && c.Peer == m.Server
+	note.excused = note.excused || m.Hitched(m.Now.Time-time.Second) || m.misplaced(m.Actor(e.Actor), shot.Caller)
+}
+
+// misplaced reports whether a client aimed at a copy that another finding is about. Either may be nil.
+func (m *mismatches) misplaced(target *match.Actor, client *match.Peer) bool {
+	return target != nil && client != nil && slices.ContainsFunc(target.Properties, func(p *match.Property) bool {
+		on := target.Copy(client).Mirror(p)
+		if on == nil || !p.Streaming() {
+			return false
+		}
+		h := m.Delay(on, match.Saturated)
+		return on.Span() != nil || h != nil && h.Until >= m.Now.Time-time.Second
+	})
 }
 
 func (m *mismatches) done(s *shots.Shot) {
@@ -88,7 +90,7 @@ func (m *mismatches) done(s *shots.Shot) {
 	}
 	i := slices.IndexFunc(m.tallies, func(t *shotTally) bool { return t.client == s.Client.Peer && t.rpc == note.call.member })
 	if i < 0 {
-		i, m.tallies = len(m.tallies), append(m.tallies, &shotTally{client: s.Client.Peer, rpc: note.call.member, causes: map[string]int64{}, first: map[string]firstMismatch{}})
+		i, m.tallies = len(m.tallies), append(m.tallies, &shotTally{client: s.Client.Peer, rpc: note.call.member, causes: map[string]int64{}, first: map[string]*firstMismatch{}})
 	}
 	t := m.tallies[i]
 	t.shots++
@@ -97,11 +99,9 @@ func (m *mismatches) done(s *shots.Shot) {
 	}
 	t.differ++
 	apart, length := origins(s)
-	for cause, shown := range map[string]bool{"": true, "rewind": s.Client.Of.OK && s.Server.Of.OK && s.Client.Of != s.Server.Of, "origin": apart > 0 && apart >= length/20} {
-		if shown && t.causes[cause] == 0 {
-			t.first[cause] = firstMismatch{*s, note.call}
-		}
+	for cause, shown := range map[string]bool{"": true, "rewind": s.Rewind().V != 0, "origin": apart > 0 && apart >= length/20} {
 		if shown {
+			t.first[cause] = cmp.Or(t.first[cause], &firstMismatch{*s, note.call})
 			t.causes[cause]++
 		}
 	}
@@ -109,13 +109,12 @@ func (m *mismatches) done(s *shots.Shot) {
 
 // origins returns how far apart a shot's two shapes start, and the length of the longer.
 func origins(s *shots.Shot) (apart, length float64) {
-	apart, _ = leaf.Distance(s.Client.Shape.Field("from"), s.Server.Shape.Field("from"))
 	for _, shape := range [...]event.Value{s.Client.Shape, s.Server.Shape} {
 		reach, _ := leaf.Distance(shape.Field("from"), shape.Field("to"))
 		radius, _ := shape.Field("radius").Float()
 		length = max(length, reach, radius)
 	}
-	return apart, length
+	return s.OriginGap().V, length
 }
 
 func (m *mismatches) reportAll() {

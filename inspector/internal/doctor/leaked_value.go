@@ -33,7 +33,7 @@ func leakedValue() *check {
 // forbidden reports whether a property's condition is known to rule out a send or an apply.
 func forbidden(x exam, m *match.Mirror, kind event.Kind) bool {
 	p, k, a := m.Property, m.Copy, m.Copy.Actor
-	if !a.Alive || kind == event.KindApply && p.Member.Sent {
+	if kind == event.KindApply && p.Member.Sent {
 		return false // the send counts
 	}
 	owns, ownerKnown := a.Owner == m.Peer, a.OwnerKnown()
@@ -49,7 +49,7 @@ func forbidden(x exam, m *match.Mirror, kind event.Kind) bool {
 	case "skip-owner":
 		return ownerKnown && owns && later && kind == event.KindSend
 	case "simulated-only":
-		return ownerKnown && roleKnown && autonomous && later && kind == event.KindSend
+		return ownerKnown && autonomous && later && kind == event.KindSend
 	case "initial-or-owner":
 		later = later && ownerKnown && !owns
 		fallthrough

@@ -46,7 +46,7 @@ func missedMulticast() *check {
 // multicast ever wrote.
 func checkJoiner(x exam, k *match.Copy, arrived match.Stamp) {
 	a, client := k.Actor, k.Peer
-	if !a.Alive || !k.Has || k.Arrived != arrived || !client.Present || !client.Aligned || x.Withholds(a, client) {
+	if !k.Has || k.Arrived != arrived || !client.Present || !client.Aligned || x.Withholds(a, client) {
 		return
 	}
 	for _, p := range a.Properties {

@@ -20,7 +20,8 @@ func missingActor() *check {
 		code: "missing-actor", level: Error, needs: []need{needSpawns},
 		about: "A client that reports `spawn` still lacks an actor after its allowance. Nothing held it, some client reports spawning its class, and " +
 			"the server reports `join`, `send` or `hold`. So a server that reports any of those must also report `hold` with reason `irrelevant` " +
-			"for what it culls. Where it reports none of them, as when only game code logs, an actor may just be out of range.",
+			"for what it culls. Where it reports none of them, as when only game code logs, an actor may just be out of range. A spawn whose " +
+			"packet was lost gets four allowances, and a resend starts the allowance again.",
 		fix: "Check that the actor replicates, that this client can load its class, and that a joiner is sent what already exists. If the client is not meant to have it, report a hold.",
 		fixes: fixes{
 			"unreal":   "Spawn the actor on the server with bReplicates set. Check bOnlyRelevantToOwner and its cull distance, and that the client has loaded its level.",
@@ -30,7 +31,7 @@ func missingActor() *check {
 		replaces: []replacement{{codes: []string{"never-sent", "stale-value"}}},
 		cause: &cause{
 			explains: func(s *match.Span) bool {
-				return inTransit(s) && !s.HasActor && s.Value.IsZero() && s.Member.Name != "" && s.Peer.Reports(event.KindSpawn) && !s.Hitched && !s.Lost
+				return inTransit(s) && !s.HasActor && s.Peer.Reports(event.KindSpawn) && !s.Hitched
 			},
 			provided: func(s *match.Span) bool { return s.Member.Class.Spawned() },
 		},
@@ -83,7 +84,7 @@ func (m *absences) expect(e *event.Event, c *match.Change) {
 }
 
 func (m *absences) send(e *event.Event, c *match.Change) {
-	if e.What != "spawn" || c.To == nil || c.Actor == nil || !c.Actor.Lacks(c.To) {
+	if e.What != "spawn" || c.Actor == nil || !c.Actor.Lacks(c.To) {
 		return
 	}
 	note := m.notes.of(c.Actor, c.To)

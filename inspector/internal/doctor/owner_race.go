@@ -47,7 +47,7 @@ type ownerWrite struct {
 
 func (r *races) write(e *event.Event, c *match.Change) {
 	p := c.Property
-	if p == nil || !p.Member.OwnerWrites() || !r.Server.Reports(event.KindOwner) {
+	if !p.Member.OwnerWrites() {
 		return
 	}
 	list := r.writes.Of(p.Key)
@@ -57,7 +57,7 @@ func (r *races) write(e *event.Event, c *match.Change) {
 		}
 		return
 	}
-	if e.Kind != event.KindSet || !c.Changed || !c.Actor.Alive || !c.Peer.Aligned {
+	if e.Kind != event.KindSet || !c.Changed || !c.Peer.Aligned {
 		return
 	}
 	i := slices.IndexFunc(*list, func(w *ownerWrite) bool { return w.mirror == c.Mirror })
@@ -93,7 +93,7 @@ func (r *races) watch(w *ownerWrite, life match.Key[match.Actor]) {
 	w.watched = true
 	r.At(at.Time+wait, func() {
 		w.watched = false
-		if w.at != at && !r.Ended() && w.dropped == nil {
+		if w.at != at && w.dropped == nil {
 			r.watch(w, life)
 			return
 		}

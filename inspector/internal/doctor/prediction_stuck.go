@@ -56,44 +56,36 @@ type guess struct {
 }
 
 func (s *predictors) write(e *event.Event, c *match.Change) {
-	if c.Property == nil || !c.Property.Member.Predicted {
+	if !c.Property.Member.Predicted {
 		return
 	}
 	if e.Kind == event.KindCorrect {
 		s.corrected[c.Property.Member] = true
 	}
-	list := s.notes.Get(c.Property.Key)
-	if c.Mirror == nil {
-		for i := 0; list != nil && i < len(*list); i++ {
-			(*list)[i].reach(c.Property)
-		}
-		return
-	}
-	var u *unanswered
-	for i := 0; list != nil && i < len(*list); i++ {
-		if (*list)[i].mirror == c.Mirror {
-			u = (*list)[i]
-		}
-	}
+	list := s.notes.Of(c.Property.Key)
+	i := slices.IndexFunc(*list, func(u *unanswered) bool { return u.mirror == c.Mirror })
 	switch {
-	case e.Kind == event.KindSet && c.Changed:
-		if u == nil {
-			u, list = &unanswered{mirror: c.Mirror}, s.notes.Of(c.Property.Key)
-			*list = append(*list, u)
+	case c.Mirror == nil:
+		for _, u := range *list {
+			u.reach(c.Property)
 		}
-		s.predict(u, c.Write)
-	case u != nil && (e.Kind == event.KindApply || e.Kind == event.KindCorrect):
-		u.made = u.made[:0]
+	case e.Kind == event.KindSet && c.Changed:
+		if i < 0 {
+			i, *list = len(*list), append(*list, &unanswered{mirror: c.Mirror})
+		}
+		s.predict((*list)[i], c.Write)
+	case i >= 0 && (e.Kind == event.KindApply || e.Kind == event.KindCorrect):
+		(*list)[i].made = (*list)[i].made[:0]
 	}
 }
 
 func (s *predictors) predict(u *unanswered, w *match.Write) {
 	m := u.mirror
-	if u.key != m.Key || m.Has() == m.Property.Version {
+	if u.key != m.Key {
 		u.key, u.made = m.Key, u.made[:0]
 	}
 	// The server is there already, as when a replay after a correction ends where it did.
-	if m.Property.Known && m.Property.Member.Slack.Close(m.Value(), m.Property.Value()) {
+	if m.Property.Member.Slack.Close(m.Value(), m.Property.Value()) {
 		u.made = u.made[:0]
 		return
 	}
@@ -124,7 +116,7 @@ func (u *unanswered) reach(p *match.Property) {
 func misinformed(k *match.Copy) bool {
 	return slices.ContainsFunc(k.Actor.Properties, func(p *match.Property) bool {
 		m := k.Mirror(p)
-		return m != nil && m.Span() != nil && m.Applied && !p.Member.Predicted
+		return m != nil && m.Span() != nil && m.Applied
 	})
 }
 
@@ -139,7 +131,7 @@ func (u *unanswered) alongside() bool {
 }
 
 func (s *predictors) watch(u *unanswered) {
-	if u.watched || len(u.made) == 0 || s.Ended() {
+	if u.watched || len(u.made) == 0 {
 		return
 	}
 	m, first := u.mirror, u.made[0]

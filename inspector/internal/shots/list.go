@@ -21,18 +21,17 @@ func List(ctx context.Context, r *replay.Reader, span locate.Span, client string
 	if client != "" {
 		q.Peers = []string{event.Server, client}
 	}
-	p, failed := match.NewPass(r, q), error(nil)
+	p := match.NewPass(r, q)
 	p.Progress = span.Reached
 	Track(p, func(s *Shot) {
-		if failed != nil || !span.Contains(s.First().Tick) || client != "" && s.Shooter() != client {
+		if p.Stopped() || !span.Contains(s.First().Tick) || client != "" && s.Shooter() != client {
 			return
 		}
-		failed = emit(s)
-		if failed != nil {
-			p.Stop(failed)
+		if err := emit(s); err != nil {
+			p.Stop(err)
 		}
 	})
-	return cmp.Or(p.Run(ctx), failed)
+	return p.Run(ctx)
 }
 
 // Shooter returns the id of the client that judged the shot, else of its caller, else "".
@@ -54,10 +53,7 @@ func (s *Shot) Rewind() event.Opt[int64] {
 // OriginGap returns how far apart the two shapes start.
 func (s *Shot) OriginGap() event.Opt[float64] {
 	gap, ok := leaf.Distance(s.Client.Shape.Field("from"), s.Server.Shape.Field("from"))
-	if !ok {
-		return event.Opt[float64]{}
-	}
-	return event.Some(gap)
+	return event.Opt[float64]{V: gap, OK: ok}
 }
 
 // String writes the verdict as in "hit Target as of 58".
