@@ -39,7 +39,7 @@ type Examination struct {
 	onReport []func()
 	// What several checks share:
 	packets  packetFates
-	errors   loggedErrors
+	errors   []*errorMark                // the latest, oldest first
 	backlogs map[*match.Peer]match.Stamp // when each client's last reached its max
 }
 
@@ -77,6 +77,9 @@ func Attach(p *match.Pass, o Options) *Examination {
 	}
 	return x
 }
+
+// Calls returns the examination's tracker, for another analysis on its pass.
+func (x *Examination) Calls() *calls.Tracker { return x.calls }
 
 // onFailure calls run with each settled fate, other than that of running once.
 func (x *Examination) onFailure(run func(*calls.Call, *calls.Fate)) { x.onFate = append(x.onFate, run) }

@@ -51,9 +51,6 @@ func loggedError() *check {
 	}
 }
 
-// loggedErrors are the latest, oldest first.
-type loggedErrors []*errorMark
-
 type errorMark struct {
 	occurrence
 	text   string

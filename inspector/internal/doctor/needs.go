@@ -56,12 +56,10 @@ type coverage struct {
 // coverage says which needs the recording meets, the most basic first.
 func (x *Examination) coverage() []coverage {
 	server := x.Server.Reports
-	anyone := func(kind event.Kind) bool {
-		return slices.ContainsFunc(x.Peers(), func(p *match.Peer) bool { return p.Reports(kind) })
-	}
 	client := func(kind event.Kind) bool {
 		return slices.ContainsFunc(x.Peers()[1:], func(p *match.Peer) bool { return p.Reports(kind) })
 	}
+	anyone := func(kind event.Kind) bool { return server(kind) || client(kind) }
 	declared := func(test func(*match.Member) bool) bool { return slices.ContainsFunc(x.Members(), test) }
 	return []coverage{
 		{needValues, server(event.KindSet, event.KindSample, event.KindApply)},
@@ -103,9 +101,7 @@ func (x *Examination) coverage() []coverage {
 func (x *Examination) watchNeeds() {
 	watch := func(n need, kind event.Kind, test func(*event.Event) bool) {
 		x.Until(func(e *event.Event) bool {
-			if test(e) {
-				x.met[n] = true
-			}
+			x.met[n] = test(e)
 			return x.met[n]
 		}, kind)
 	}

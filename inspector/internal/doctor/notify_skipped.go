@@ -20,6 +20,7 @@ func notifySkipped() *check {
 	return &check{
 		code: "notify-skipped", level: Warning, needs: []need{needApplies, needNotifies, needNotifyProps},
 		about: "An apply changed a property declared `notify`, and no `notify` followed within 1 s or before the next change. " +
+			"Changes within 250 ms may share a notify, and one may wait for a reference to resolve. " +
 			"The first apply counts if the class declares a `default` that differs. Cause `initial`: the value came with the spawn. " +
 			"Cause `element`: the apply had a `path`.\n\nIt is a hint where the client reports notifies, but never of this property, " +
 			"unless it has sent a `reports` event with `notify`.",

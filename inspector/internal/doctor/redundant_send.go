@@ -12,7 +12,8 @@ import (
 func redundantSend() *check {
 	return &check{
 		code: "redundant-send", level: Hint, needs: []need{needValues, needSends},
-		about: "A property was sent to a client again, unchanged, with no loss, spawn or snapshot to explain it. The message gives the bits wasted. " +
+		about: "A property was sent to a client again, unchanged, with no loss, drop, spawn, snapshot or change of relevancy to explain it. " +
+			"The message gives the bits wasted. It leaves out values that are polled or held, and one repeat within 250 ms of a spawn. " +
 			"An engine's own replay never gets it, since those bits are no player's.",
 		fix: "Compare with the last value sent, and send only on a change.",
 		fixes: fixes{
@@ -59,7 +60,6 @@ type repeat struct {
 
 func (r *repeats) send(e *event.Event, c *match.Change) {
 	switch {
-	case c.To == nil:
 	case c.Mirror != nil:
 		r.sendProperty(e, c)
 	case e.What == "snapshot":
@@ -83,7 +83,7 @@ func (r *repeats) sendProperty(e *event.Event, c *match.Change) {
 		return
 	}
 	// A hold on the property means that the client is sent some other view of it.
-	if snapshot, ok := r.snapshots[c.To]; ok && snapshot == now.Time || last.at <= r.Server.Gap ||
+	if snapshot, ok := r.snapshots[c.To]; ok && snapshot == now.Time ||
 		last.at < c.To.Joined.Time || c.To.Down.LastLoss >= last.at || c.Mirror.Withheld() {
 		return
 	}
@@ -120,7 +120,7 @@ func (r *repeats) count() {
 		if !r.Ended() && r.Now.Time < next.at.Time+fateWait && next.before != nil && !next.before.Arrived {
 			return
 		}
-		if next.before == nil || !next.before.Missing() && !next.before.Lost.Known() {
+		if !next.before.Missing() {
 			r.report(next.occurrence)
 		}
 	}

@@ -16,8 +16,8 @@ func rpcBeforeState() *check {
 	return &check{
 		code: "rpc-before-state", level: Hint, needs: []need{needValues, needViews, needCalls, needExecs},
 		about: "The server wrote a property and then made a call, and a client ran the call before the value arrived. Calls and properties are not " +
-			"ordered. A value that changes all the time is left out.\n\nIt is a warning if the handler logged an error (a `mark` with `level` `error` " +
-			"and the call's id in `by`), whichever actor has the property. It is a hint if the call came at once after the write, and is " +
+			"ordered. A value that changes all the time, that came with the spawn, or that is late enough to be stale is left out.\n\nIt is a warning if the handler logged an error (a `mark` with `level` `error` " +
+			"and the call's id in `by`), whichever actor has the property. It is a hint if the call came within 100 ms of the write, and is " +
 			"reliable and on the same actor, or its arguments refer to that actor, or its handler writes that property.",
 		fix: "If the call's body reads the property, pass the value as an argument, or act in the property's notify instead.",
 		fixes: fixes{
@@ -56,14 +56,9 @@ type recentWrite struct {
 // earlyCall is a call that ran on a client that still lacked a write from before it.
 type earlyCall struct {
 	recentWrite
-	call  occurrence
-	ran   match.Stamp
-	error *match.Stamp // that the handler logged
-}
-
-// isState reports whether p's latest write is news that a call might rely on.
-func (o *overtaking) isState(p *match.Property) bool {
-	return p.Known && !p.Sampled && p.Changed.Time > o.Server.Gap && p.Multicast == nil && !p.Streaming()
+	call   occurrence
+	ran    match.Stamp
+	failed bool // the handler logged an error then
 }
 
 func (o *overtaking) write(e *event.Event, c *match.Change) {
@@ -74,11 +69,12 @@ func (o *overtaking) write(e *event.Event, c *match.Change) {
 	if m := c.Mirror; m != nil {
 		// A handler that writes a property has a use for it.
 		if e.By != "" && m.Behind(p.Version) {
-			o.ranEarly(o.calls.RanOn(e.By, c.Peer), c.Peer, nil, func(w recentWrite) bool { return w.property == p })
+			o.ranEarly(o.calls.RanOn(e.By, c.Peer), c.Peer, false, func(w recentWrite) bool { return w.property == p })
 		}
 		return
 	}
-	if o.isState(p) {
+	// Only news counts: not what is restated after a gap, nor what each client's handler writes for itself.
+	if p.Changed.Time > o.Server.Gap && p.Multicast == nil && !p.Streaming() {
 		for len(o.recent) >= maxRecent || len(o.recent) > 0 && o.recent[0].at.Time < o.Now.Time-lasting {
 			o.recent[0], o.recent = recentWrite{}, o.recent[1:]
 		}
@@ -89,7 +85,7 @@ func (o *overtaking) write(e *event.Event, c *match.Change) {
 // call notes the writes that a call has an evident tie to.
 func (o *overtaking) call(_ *event.Event, change *match.Change) {
 	c := o.calls.Current
-	if c.Kind == "server" || c.Caller != o.Server {
+	if c.Caller != o.Server {
 		return
 	}
 	for i := len(o.recent) - 1; i >= 0 && o.recent[i].at.Time >= c.Time-twinSlack; i-- {
@@ -100,8 +96,8 @@ func (o *overtaking) call(_ *event.Event, change *match.Change) {
 			continue
 		}
 		refers := func(v event.Value) bool {
-			id, ok := v.Ref()
-			return ok && id == a.ID
+			id, _ := v.Ref()
+			return id == a.ID
 		}
 		if c.Reliable.V && a == change.Actor || leaf.Any(c.Args, refers) {
 			*o.written.Of(c.Key) = append(*o.written.Of(c.Key), *w)
@@ -111,19 +107,19 @@ func (o *overtaking) call(_ *event.Event, change *match.Change) {
 
 func (o *overtaking) exec(_ *event.Event, change *match.Change) {
 	c := o.calls.Current
-	if written := o.written.Get(c.Key); written != nil && change.Peer != o.Server {
-		o.note(c, change.Peer, nil, *written)
+	if written := o.written.Get(c.Key); written != nil {
+		o.note(c, change.Peer, false, *written)
 	}
 }
 
 func (o *overtaking) mark(e *event.Event, c *match.Change) {
-	if e.Level == "error" && c.Peer != o.Server {
-		o.ranEarly(o.calls.RanOn(e.By, c.Peer), c.Peer, new(o.Now), func(recentWrite) bool { return true })
+	if e.Level == "error" {
+		o.ranEarly(o.calls.RanOn(e.By, c.Peer), c.Peer, true, func(recentWrite) bool { return true })
 	}
 }
 
 // ranEarly looks for a write from before a call, which may be nil, that a client still lacks.
-func (o *overtaking) ranEarly(c *calls.Call, on *match.Peer, failed *match.Stamp, test func(recentWrite) bool) {
+func (o *overtaking) ranEarly(c *calls.Call, on *match.Peer, failed bool, test func(recentWrite) bool) {
 	var before []recentWrite
 	for i := len(o.recent) - 1; i >= 0 && c != nil && c.Caller == o.Server && o.recent[i].at.Time >= c.Time-on.Allowance(nil); i-- {
 		if w := o.recent[i]; w.at.Time <= c.Time && test(w) {
@@ -136,8 +132,8 @@ func (o *overtaking) ranEarly(c *calls.Call, on *match.Peer, failed *match.Stamp
 }
 
 // note takes the likeliest of the writes, given latest first, that a client lacks as it runs a call.
-func (o *overtaking) note(c *calls.Call, on *match.Peer, failed *match.Stamp, writes []recentWrite) {
-	if !on.Present || c.Time < on.Joined.Time {
+func (o *overtaking) note(c *calls.Call, on *match.Peer, failed bool, writes []recentWrite) {
+	if c.Time < on.Joined.Time {
 		return
 	}
 	// One value will do to show it, and a state tells more than a quantity.
@@ -153,7 +149,7 @@ func (o *overtaking) note(c *calls.Call, on *match.Peer, failed *match.Stamp, wr
 	if lacking == nil {
 		return
 	}
-	if note := o.early.Of(lacking.Key); note.error == nil || failed != nil {
+	if note := o.early.Of(lacking.Key); !note.failed {
 		*note = earlyCall{likeliest, aboutCall(c, on, o.Now), o.Now, failed}
 	}
 }
@@ -173,8 +169,8 @@ func (o *overtaking) apply(_ *event.Event, change *match.Change) {
 		return
 	}
 	found, made, holder, ending := e.call, e.call.at, change.Actor.Label(), "."
-	for i := 0; i < len(o.errors) && e.error != nil; i++ {
-		if mark := o.errors[i]; mark.client == m.Peer && mark.at == *e.error {
+	for i := 0; i < len(o.errors) && e.failed; i++ {
+		if mark := o.errors[i]; mark.client == m.Peer && mark.at == e.ran {
 			found.level, found.quoted, ending = Warning, []string{mark.quote()}, ", and the handler logged an error."
 		}
 	}

@@ -22,8 +22,9 @@ func trafficGrowth() *check {
 	return &check{
 		code: "traffic-growth", level: Warning, needs: []need{needSends},
 		about: "Over 20 sends or more, one property's or RPC's size grew steadily to five times what it was, and past a kilobit, while each write " +
-			"stayed small: the whole is sent for every change. Steadily means that it grew at ten of the sends, never by half its size at once " +
-			"beyond the first 200 bits, and never fell by a fifth. A write is small if it changes up to eight values, or a fifth of them.",
+			"stayed small: the whole is sent for every change. Steadily means that it grew at ten of the sends, never by over half its size at once " +
+			"beyond the first 200 bits, and never fell by over a fifth. A write is small if it changes up to eight values, or a fifth of them, or while " +
+			"the sends are under 500 bits.",
 		fix: "Send only what changed, or bound the collection: drop old entries, and stop resending what has been acknowledged.",
 		fixes: fixes{
 			"unreal":   "Use an FFastArraySerializer, which sends only the items that changed, or bound the collection.",
@@ -81,7 +82,7 @@ func (g *growths) write(_ *event.Event, c *match.Change) {
 		return
 	}
 	run := g.properties.Get(c.Property.Key)
-	if run == nil || run.last < largeItem/growthFactor || !leaf.Container(c.Write.New) {
+	if run == nil || run.last < largeItem/2 || !leaf.Container(c.Write.New) {
 		return
 	}
 	changed, leaves := 0, 0
@@ -96,7 +97,7 @@ func (g *growths) write(_ *event.Event, c *match.Change) {
 		leaves++
 		return false
 	})
-	if 5*changed > leaves && run.last >= largeItem/2 {
+	if 5*changed > leaves {
 		run.sends = 0
 	}
 }
