@@ -21,8 +21,7 @@ type applied struct {
 
 // diverge notes that a client has come by a value that the server has not held.
 func (s *State) diverge(m *Mirror, at position, partial bool) {
-	overwritten := m.author == overwrite
-	mangled := at.fit == asMangled && !overwritten
+	overwritten, mangled := m.author == overwrite, at.fit == asMangled
 	if span := m.span; span != nil && (span.Overdue() || span.Overwritten != overwritten || span.Mangled != mangled) {
 		s.closeSpan(m)
 	}

@@ -33,8 +33,8 @@ func (s *State) timeTick(e *event.Event) {
 func (s *State) beginTick(e *event.Event) {
 	last, jump := s.began, e.Time-s.began.Time
 	s.began = Stamp{e.Tick, e.Time}
-	if s.stage != opening && last.Known() && e.Tick == last.Tick+1 && s.tooLong(jump) && jump >= minJump &&
-		!s.timed && !e.Dur.OK && s.Period <= terseGap && s.Server.Gap < last.Time && e.Kind != event.KindGap {
+	if last.Known() && e.Tick == last.Tick+1 && s.tooLong(jump) && jump >= minJump &&
+		!s.timed && !e.Dur.OK && s.Period <= terseGap && s.Server.Gap < last.Time {
 		s.Hitch = Hitch{Interval{last, e.Time}, true}
 	}
 }

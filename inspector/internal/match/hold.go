@@ -178,7 +178,7 @@ func (s *State) reconsiderMirror(m *Mirror) {
 		return
 	}
 	m.withheld = withheld
-	if withheld {
+	if withheld && !deposed {
 		s.closeSpan(m)
 		return
 	}

@@ -7,9 +7,6 @@ import (
 	"github.com/repscope/repscope/replay/event"
 )
 
-// maxChain bounds a walk along owners, which a game may have made circular.
-const maxChain = 16
-
 // ownership is what the server has said of an actor's owner.
 type ownership struct {
 	ownerBasis ownerBasis
@@ -46,20 +43,21 @@ func (s *State) own(a *Actor, e *event.Event) {
 		}
 	}
 	a.client, a.ownerID, a.remoteRole, a.ownerBasis, a.Class.owned = client, e.Owner, e.RemoteRole, ownerStated, true
-	s.inherit(a, 0)
+	s.inherit(a)
 }
 
-// inherit works out the owning connection of a and of all that it owns.
-func (s *State) inherit(a *Actor, depth int) {
+// inherit works out the owning connection of a and of all that it owns. The walk ends
+// where nothing changes, so owners may form a circle.
+func (s *State) inherit(a *Actor) {
 	owner := a.client
 	if parent := s.Actor(a.ownerID); owner == nil && parent != nil {
 		owner = parent.Owner
 	}
 	changed := s.handOver(a, owner)
 	s.reconsider(a, nil)
-	if changed && depth < maxChain {
+	if changed {
 		for _, owned := range a.owned {
-			s.inherit(owned, depth+1)
+			s.inherit(owned)
 		}
 	}
 }

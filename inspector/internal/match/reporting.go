@@ -55,7 +55,7 @@ func (m *Member) promised(p *Peer) (r Reporting) {
 		r |= Mirrors
 	}
 	// One that nobody gets is not for owners only, nor for all but them.
-	if r&Mirrors != 0 && !m.Mirrored() {
+	if !m.Mirrored() {
 		r |= Owned | Unowned
 	}
 	return r
@@ -143,10 +143,15 @@ func (s *State) needs(m *Mirror) Reporting {
 // may be what every copy is constructed with. An engine sends nothing for such a
 // value, and a game that logs from its notifies hears nothing of it.
 func (p *Property) constructed() Reporting {
-	switch {
-	case !p.atInitial || !p.Member.Default.IsZero():
+	if !p.atInitial || !p.Member.Default.IsZero() {
 		return 0
-	case leaf.Blank(p.Value()):
+	}
+	return initial(p.Value())
+}
+
+// initial returns what it takes to report this as a starting value.
+func initial(v event.Value) Reporting {
+	if leaf.Blank(v) {
 		return Initial | Blank
 	}
 	return Initial
@@ -155,8 +160,7 @@ func (p *Property) constructed() Reporting {
 // assumeConstructed follows the replacement of a value that a silent client may
 // have been constructed with. Only from now is that client known to lack anything.
 func (s *State) assumeConstructed(m *Mirror, needs Reporting) {
-	if m.relation == behind && m.Kind == 0 && !m.Carried() && !m.Property.Member.Reports(m.Peer, needs) &&
-		(m.Copy.Has || !m.Peer.Reports(event.KindSpawn)) {
+	if m.Kind == 0 && !m.Carried() && !m.Property.Member.Reports(m.Peer, needs) && (m.Copy.Has || !m.Peer.Reports(event.KindSpawn)) {
 		s.closeSpan(m)
 		m.catchUp()
 	}
@@ -167,18 +171,14 @@ func (s *State) learnFrom(m *Mirror, kind event.Kind) {
 	p, r := m.Property, Mirrors|Applies
 	if kind == event.KindSample {
 		r = Mirrors | Initial | Blank // polling sees whatever is there
+	} else if !m.Applied && p.isInitial(m.Value()) {
+		r |= initial(m.Value())
 	}
 	toldOwners := s.Server.Reports(event.KindOwner)
 	if owns, _ := m.Copy.Owns(); owns {
 		r |= Owned
 	} else if toldOwners || m.Copy.role == "simulated" {
 		r |= Unowned
-	}
-	if !m.Applied && kind == event.KindApply && p.isInitial(m.Value()) {
-		r |= Initial
-		if leaf.Blank(m.Value()) {
-			r |= Blank
-		}
 	}
 	if !toldOwners && !p.Member.public() && s.shared(m) {
 		p.Member.learn(s.Server, Public)

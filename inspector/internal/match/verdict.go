@@ -37,11 +37,12 @@ type Assessment struct {
 	proof Proof
 }
 
+func unknown(why string) Assessment { return Assessment{Verdict: Unknown, Why: why} }
+
 // Assess gives a mirror's verdict. Its age is taken at the time given, which is a
 // tick's start, although the state has seen all of that tick.
 func (s *State) Assess(m *Mirror, at time.Duration) Assessment {
 	p, client, k := m.Property, m.Peer, m.Copy
-	unknown := func(why string) Assessment { return Assessment{Verdict: Unknown, Why: why} }
 	switch {
 	case client.End == Never:
 		return unknown("the client reported nothing")
@@ -57,7 +58,7 @@ func (s *State) Assess(m *Mirror, at time.Duration) Assessment {
 		return unknown("gap on the server")
 	case !p.Known:
 		return unknown("not reported by the server")
-	case m.relation == behind && m.withheld && !p.Member.Slack.Close(m.Value(), p.Value()):
+	case m.relation == behind && m.withheld:
 		// The history has the views that other clients were sent, whose parts may add up to this one.
 		return Assessment{Verdict: Withheld, Why: s.withheld(m)}
 	case m.relation == behind && m.span == nil && !m.value.IsZero() && s.lookAgain(m).relation == current:
@@ -66,7 +67,7 @@ func (s *State) Assess(m *Mirror, at time.Duration) Assessment {
 		return Assessment{Verdict: Equal, Why: "the owner has authority"}
 	case m.relation == current && m.fit == unresolved:
 		return Assessment{Verdict: Withheld, Why: "refers to an actor that had not arrived"}
-	case m.relation == current && (m.Kind != 0 || p.value.IsZero()):
+	case m.relation == current && m.Kind != 0:
 		return Assessment{Verdict: Equal}
 	case m.relation == current && k.Has:
 		return Assessment{Verdict: Equal, Why: "inferred from the declared default"}
@@ -98,21 +99,21 @@ func (s *State) assessLate(m *Mirror, at time.Duration) Assessment {
 	if m.relation == behind {
 		a.Since = event.Some(m.Since.Tick)
 	}
+	a.proof = Proof{Member: m.Property.Member, Peer: m.Peer, Needs: Mirrors}
 	if m.IsGhost() {
-		a.Why, a.proof = "destroyed on the server", Proof{Member: m.Property.Member, Peer: m.Peer, Needs: Destroys}
-	} else if !m.Applied && m.Kind != event.KindSample {
-		a.proof = Proof{Member: m.Property.Member, Peer: m.Peer, Needs: Mirrors}
+		a.Why, a.proof.Needs = "destroyed on the server", Destroys
 	}
 	for _, reason := range [...]string{Saturated, Dormant} {
 		if h := s.Delay(m, reason); h != nil && h.Until == StillOn {
 			a.Why = reason
 		}
 	}
-	if a.Span == nil && m.relation == behind && at > m.clock.Time+m.allowance() {
+	switch {
+	case m.relation != behind || at <= m.clock.Time+m.allowance():
+	case at > m.repaired(m.clock, m.carriers, false)+m.allowance():
+		a.Verdict, a.Why = Unknown, "after the client's last event" // unless it is in a span
+	case len(m.carriers) > 0:
 		a.Why = "loss under repair"
-		if m.repaired(m.clock, m.carriers, false)+m.allowance() < at {
-			a.Verdict, a.Why = Unknown, "after the client's last event"
-		}
 	}
 	return a
 }
@@ -121,7 +122,7 @@ func (s *State) assessLate(m *Mirror, at time.Duration) Assessment {
 func (s *State) Pending(a Assessment) bool {
 	span := a.Span
 	switch {
-	case span == nil || span.excuse != "":
+	case span == nil:
 		return false
 	case len(span.unconfirmed) > 0:
 		return span.From <= a.at
@@ -158,9 +159,8 @@ func (s *State) SendsUnproved(a Assessment) bool {
 // Resolve corrects an earlier assessment by what has happened since. Its Span is then
 // nil unless the verdict is an alarm.
 func (s *State) Resolve(a Assessment) Assessment {
-	unproved := Assessment{Verdict: Unknown, Why: "not reported by the client"}
 	if a.Span == nil && !a.proof.Holds() || a.Span != nil && !a.Span.Proof().Holds() {
-		return unproved
+		return unknown("not reported by the client")
 	}
 	if a.Span == nil {
 		return a
@@ -171,11 +171,11 @@ func (s *State) Resolve(a Assessment) Assessment {
 	}
 	a.Span = nil
 	switch {
-	case span.excuse == Equal || span.excuse == "" && span.Verdict == Diverged && a.at < span.From:
+	case span.excuse == Equal || !span.Overdue() && a.at < span.From:
 		a.Verdict, a.Why = Equal, ""
-	case span.excuse == Unknown || span.excuse == "" && a.at > span.To:
+	case span.excuse == Unknown || a.at > span.To:
 		a.Verdict, a.Why = Unknown, "the recording cannot tell"
-	case span.excuse == Lagging || a.at <= span.From && span.Verdict == Stale:
+	case span.excuse == Lagging || span.Overdue() && a.at <= span.From:
 		a.Verdict, a.Why = Lagging, "loss under repair"
 	default:
 		a.Verdict, a.Span = span.Verdict, &span
