@@ -3,10 +3,8 @@ package calls
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/repscope/repscope/inspector/internal/fixture"
 	"github.com/repscope/repscope/inspector/internal/match"
@@ -67,6 +65,7 @@ func TestWhomACallIsFor(t *testing.T) {
 	checkFates(t, []fated{
 		{"a client call, for the owner", "1" + tell + " id=1", "ana lost"},
 		{"with no owner, for whoever runs it", "1 owner #1;" + tell + " id=1;" + tell + " id=2; @bo exec #1:Use id=2", "no recipient reported; bo ran"},
+		{"owned by the server itself", "1 owner #1 client=server;" + tell + " id=1", "no recipient reported"},
 		{"with no actor", "1 call #:Use kind=client reliable=true; @bo exec #:Use", "bo ran"},
 		{"those that it lists", "1" + tell + ` id=1 to=["bo"]`, "bo lost"},
 		{"a server call", "1 tick; @ana" + ask + " id=1", "server lost"},
@@ -171,36 +170,10 @@ func TestARangeWaitsForItsCalls(t *testing.T) {
 }
 
 func TestAClockThatIsNotAlignedGivesNoDelayAndNoLoss(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "match.rscope")
-	w, err := replay.Create(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	w.SetClock("ana", replay.Clock{Method: replay.ClockNone})
-	at := func(second int64, peer string, kind event.Kind, id, callKind string) {
-		e := event.Event{Kind: kind, Peer: peer, Tick: 30 * second, HasTick: peer == "", Time: time.Duration(second) * time.Second, HasTime: true, RPC: "Use", ID: id, CallKind: callKind}
-		if callKind == "client" {
-			e.Recipients = []string{"ana"}
-		}
-		err = errors.Join(err, w.Write(&e))
-	}
-	at(0, "", event.KindTick, "", "")
-	at(1, "", event.KindCall, "1", "client")
-	at(1, "", event.KindCall, "2", "client")
-	at(2, "ana", event.KindExec, "1", "")
-	at(2, "ana", event.KindExec, "3", "")
-	at(3, "", event.KindExec, "4", "")
-	at(5, "", event.KindCall, "3", "client")
-	at(6, "ana", event.KindCall, "4", "server")
-	at(9, "", event.KindTick, "", "")
-	if err = errors.Join(err, w.Close()); err != nil {
-		t.Fatal(err)
-	}
-	r, err := replay.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = r.Close() }()
+	r := fixture.Open(t, fixture.Script(ready+"1"+tell+" id=1;"+tell+` id=2
+		2 @ana exec #1:Use id=1; exec #1:Use id=3
+		3 exec #1:Use id=4
+		5`+tell+" id=3\n6 @ana"+ask+" id=4"+until(9)), "ana")
 	if got := fatesIn(t, r, Query{}); got != "ana ran; ana unknown (clock not aligned); ana ran; server ran" {
 		t.Errorf("got %s", got)
 	}

@@ -30,6 +30,7 @@ func TestTheStartOfTheAllowance(t *testing.T) {
 			"150 #2.hp lagging; 151 #2.hp stale missing-actor"},
 		{"when it first became relevant to everyone", start + "1 spawn #2 class=Pawn; hold #2 reason=irrelevant; set #2.hp=9\n4 release #2" + end,
 			"150 #2.hp lagging; 151 #2.hp stale missing-actor"},
+		{"not when another property was released", start + "1 spawn #2 class=Pawn; hold #2.mp reason=fog; set #2.hp=9\n1.9 release #2.mp" + end, "61 #2.hp stale missing-actor"},
 		{"not when it became relevant to another", start + "1 spawn #2 class=Pawn; hold #2 to=bo reason=irrelevant; set #2.hp=9\n1.9 release #2 to=bo" + end,
 			"61 #2.hp stale missing-actor"},
 	})
@@ -52,6 +53,7 @@ func TestAResendStartsTheAllowanceAgain(t *testing.T) {
 		{"a first send that was itself too late", start + "1 set #1.hp=9" + send(2.1, 1) + "\n2.2 lost to=ana seq=1" + send(2.2, 2) + end, "61 stale never-sent"},
 		{"a loss that only the client's receipts show", wired + "1 set #1.hp=9" + send(1, 1) + send(2.5, 2) + "\n2.6 tick; @ana recv from=server seq=2; apply #1.hp=9" + end,
 			"70 lagging loss under repair"},
+		{"a loss that has only just come to light", start + "7 set #1.hp=9" + send(7, 1) + "\n8.6 lost to=ana seq=1" + end, "250 lagging loss under repair"},
 		{"a lost spawn", wired + `1 spawn #2 class=Pawn; set #2.hp=5; packet to=ana seq=1 bits=9; send #2 what=spawn to=ana
 			1.9 lost to=ana seq=1; packet to=ana seq=2 bits=9; send #2 what=spawn to=ana
 			2.5 tick; @ana recv from=server seq=2; spawn #2; apply #2.hp=5` + end, "70 #2.hp lagging loss under repair"},
@@ -77,6 +79,7 @@ func TestHolds(t *testing.T) {
 		{"but not those from everyone", start + "0.5 hold #1 reason=fog" + write + "\n2 leave client=ana\n3 join client=ana" + end, "200 withheld fog"},
 		{"a life's end ends its holds", start + "0.5 hold #1 reason=fog\n1 destroy #1; @ana destroy #1\n2 spawn #1 class=Pawn; set #1.hp=7; @ana spawn #1" + end,
 			"91 stale stale-value"},
+		{"a hold on an actor that is gone", start + "0.5 spawn #2; destroy #2; hold #2 reason=fog" + write + "\n7 release #2" + end, "61 stale stale-value"},
 		{"a release of an actor that nobody has", start + "0.5 release #7" + write + end, "61 stale stale-value"},
 	})
 }
@@ -113,6 +116,7 @@ func TestConditions(t *testing.T) {
 		{"with no owner stated, a client that has had it is due it", under("owner-only", ""), "90" + stale},
 		{"and one that never has is not", neverHad("owner-only", ""), "90 @bo withheld owner-only"},
 		{"unless it was sent", neverHad("owner-only", "0.2 send #1.hp to=bo"), "90 @bo" + stale},
+		{"with no role stated, a client that has had it is due it", under("autonomous-only", ""), "90" + stale},
 		{"custom", under("custom", ""), "90 withheld custom"},
 		{"custom, and sent", neverHad("custom", "0.2 send #1.hp to=bo"), "90 @bo" + stale},
 		{"custom, where the server reports holds", under("custom", "0.5 hold #1.mp reason=condition"), "90" + stale},
@@ -122,5 +126,52 @@ func TestConditions(t *testing.T) {
 		{"owners in a circle", under("owner-only", "0.5 spawn #2; owner #1 owner=2; owner #2 owner=1; owner #2 owner=1 client=ana"), "90" + stale},
 		{"a new owner has an allowance", declare(`{"hp":{"cond":"owner-only"}}`) + start + "0.5 owner #1 client=bo\n1 set #1.hp=9\n4 owner #1 client=ana" + end,
 			"119 withheld owner-only; 150 lagging; 151" + stale},
+	})
+}
+
+func TestWhichHoldIsToBlame(t *testing.T) {
+	const write, sent = "1 set #1.hp=9", "packet to=ana seq=1 bits=9; send #1.hp to=ana"
+	const starved, dormant = "0.5 hold #1 to=ana reason=saturated\n", "0.5 hold #1 reason=dormant\n"
+	const arrives, lost = "; ack to=ana seq=1", "; lost to=ana seq=1"
+	checkVerdicts(t, []judged{
+		{"one that took over half of the allowance", wired + starved + write + "\n1.6 release #1 to=ana" + end, "90 stale starved"},
+		{"not one that took less", wired + starved + write + "\n1.4 release #1 to=ana" + end, "90 stale never-sent"},
+		{"nor one on another client", wired + "0.5 hold #1 to=bo reason=saturated\n" + write + "\n1.9 release #1 to=bo" + end, "90 stale never-sent"},
+		{"nor one on another property", wired + "0.5 hold #1.mp reason=saturated\n" + write + "\n1.9 release #1.mp" + end, "90 stale never-sent"},
+		{"one that ended before another's", wired + starved + "0.6 hold #1 to=bo reason=saturated; hold #1.mp to=ana reason=saturated; hold #1 to=ana reason=dormant\n" + write +
+			"\n1.6 release #1 to=ana reason=saturated; release #1 to=bo; release #1.mp to=ana" + end, "90 stale dormant-write"},
+		{"not one that a send slipped out ahead of", wired + write + "; " + sent + arrives + "\n1.1 hold #1 to=ana reason=saturated" + end, "90 stale stale-value"},
+		{"unless that was lost", wired + write + "; " + sent + lost + "\n1.1 hold #1 to=ana reason=saturated" + end, "90 stale starved"},
+		{"one that the send waited for", wired + starved + write + "\n1.9 release #1 to=ana; " + sent + arrives + end, "90 stale starved"},
+		{"dormancy that began before the send", wired + write + "\n1.1 hold #1 reason=dormant" + end, "90 stale dormant-write"},
+		{"a brief dormancy in which the write was made", wired + dormant + write + "\n1.1 release #1" + end, "90 stale dormant-write"},
+		{"not if the value was sent after it", wired + dormant + write + "\n1.1 release #1; " + sent + arrives + end, "90 stale stale-value"},
+		{"nor a brief one after the write", wired + write + "\n1.1 hold #1 reason=dormant\n1.2 release #1" + end, "90 stale never-sent"},
+		{"nor dormancy after a loss", wired + write + "; " + sent + lost + "\n1.1 hold #1 reason=dormant" + end, "90 stale lost-update"},
+		{"nor one between the write and the client's return", wired + "0.9 leave client=ana\n" + write + "\n1.1 hold #1 reason=dormant\n1.5 join client=ana" + end, "90 stale never-sent"},
+		{"nor one from its earlier connection", wired + "0.5 hold #1 to=ana reason=dormant\n" + write + "\n1.1 release #1 to=ana\n1.2 leave client=ana\n1.5 join client=ana" + end,
+			"90 stale never-sent"},
+	})
+}
+
+func TestLossesDiscardsAndHitchesAsCauses(t *testing.T) {
+	const write = "1 set #1.hp=9; packet to=ana seq=1 bits=9; send #1.hp to=ana\n"
+	const again = "1.5 packet to=ana seq=2 bits=9; send #1.hp to=ana"
+	const discard = "1.1 tick; @ana drop #1.hp reason=busy\n"
+	const spawn = "1 spawn #2 class=Pawn; set #2.hp=5; packet to=ana seq=1 bits=9; send #2 what=spawn to=ana\n"
+	checkVerdicts(t, []judged{
+		{"one packet of two arrived", wired + write + "1.1 ack to=ana seq=1\n" + again + end, "90 stale stale-value"},
+		{"a discard, and then a loss", wired + write + discard + again + end, "90 stale lost-update"},
+		{"a discard, although the packet was given up", wired + write + discard + "1.5 lost to=ana seq=1" + end, "90 stale lost-update"},
+		{"a lost spawn", wired + spawn + end, "90 #2.hp stale lost-update"},
+		{"a spawn that arrived does not show the value sent", wired + spawn + "1.1 ack to=ana seq=1" + end, "90 #2.hp stale missing-actor"},
+		{"nor does one that the client must have got", wired + spawn + "1.1 tick; @ana spawn #2" + end, "90 #2.hp stale never-sent"},
+		{"an owner's write that never reached the server", declare(`{"hp":{"authority":"owner"}}`) + wired + withBo + "0.1 owner #1 client=bo\n1 tick; @bo set #1.hp=9" + endBo,
+			"90 stale stale-value"},
+		{"one that did", declare(`{"hp":{"authority":"owner"}}`) + wired + withBo + "0.1 owner #1 client=bo\n1 tick; @bo set #1.hp=9\n1.1 apply #1.hp=9" + endBo, "90 stale never-sent"},
+		{"a hitch of over half of the allowance", start + "1 tick dur=0.6; set #1.hp=9\n2.5 tick; @ana apply #1.hp=9" + end, "65 stale server-hitch"},
+		{"a shorter one", start + "1 tick dur=0.4; set #1.hp=9\n2.3 tick; @ana apply #1.hp=9" + end, "65 stale stale-value"},
+		{"one that the client did not recover from within a second", start + "1 tick dur=0.6; set #1.hp=9\n2.7 tick; @ana apply #1.hp=9" + end, "78 stale stale-value"},
+		{"one that is reported late", start + "1 set #1.hp=9\n2.1 tick dur=2\n4.2 tick; @ana apply #1.hp=9" + end, "90 stale server-hitch"},
 	})
 }

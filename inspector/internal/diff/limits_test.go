@@ -22,8 +22,35 @@ func TestASeekGoesBackAndOnAsFarAsItMust(t *testing.T) {
 		{"to a value from before the seek", long(start, "100 set #1.hp=9; @ana apply #1.hp=9\n104 tick\n105 tick\n110 tick; @ana apply #1.hp=100"), "3300 lagging"},
 		{"on to the client's first report of a property", long(start+"1 set #1.mp=1", "100 set #1.mp=2; @ana apply #1.mp=2"), "90 #1.mp stale stale-value; 2700 #1.mp stale stale-value"},
 		{"on to the server's first send of it", long(start+"1 set #1.hp=9", "100 send #1.hp to=ana"), "90 stale never-sent; 2700 stale never-sent"},
+		{"back to the server's last send of it", long(wired, "100 set #1.hp=9"), "3060 stale never-sent"},
+		{"back to a destroy", long(start+"0.1 spawn #0 class=Pawn; @ana spawn #0\n0.2 destroy #0; @ana destroy #0\n1 destroy #1", ""), "2700 stale ghost-actor"},
+		{"on to a resend", long(wired, "100 set #1.hp=9; packet to=ana seq=1 bits=9; send #1.hp to=ana\n101.5 tick\n102 tick\n102.5 lost to=ana seq=1; packet to=ana seq=2 bits=9; send #1.hp to=ana; @ana apply #1.hp=9"),
+			"3040 lagging loss under repair"},
 		{"on to a poll", long("0 tick t=0; set #1.hp=1; @ana sample #1.hp=1\n1 set #1.hp=2\n1.5 tick; @ana sample #1.hp=1", ""), "90 stale stale-value"},
 	})
+}
+
+func TestASeekReadsEverythingOnlyToLearnWhatIsReported(t *testing.T) {
+	const anotherSend = "; send #1.mp to=ana"
+	for _, c := range []struct {
+		name, script string
+		want         bool
+	}{
+		{"a client that is up to date", start + "100 set #1.hp=9; @ana apply #1.hp=9", false},
+		{"one that is stale on what it has reported", start + "100 set #1.hp=9", false},
+		{"one that lacks what it has not", start + "100 set #1.mp=9", true},
+		{"a property that the server has not been seen to send", start + "100 set #1.hp=9" + anotherSend, true},
+		{"one that it has", start + "100 set #1.hp=9; send #1.hp to=ana", false},
+		{"one that a hold kept back", start + "100 set #1.hp=9; hold #1 reason=dormant" + anotherSend, false},
+		{"one that went in a snapshot", start + "100 set #1.hp=9; send what=snapshot to=ana", false},
+		{"a wrong value", start + "100 tick" + anotherSend + "; @ana apply #1.hp=9", false},
+	} {
+		s := seeker(fixture.Open(t, fixture.Script(c.script+longEnd)), 0)
+		_, err := s.At(t.Context(), 3060, Scope{})
+		if got := s.index.Load() != nil; err != nil || got != c.want {
+			t.Errorf("%s: %v, %v", c.name, got, err)
+		}
+	}
 }
 
 func TestAClipHasNoHistory(t *testing.T) {

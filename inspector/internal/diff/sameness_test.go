@@ -34,7 +34,7 @@ func TestValuesOnTheWire(t *testing.T) {
 		{"a clamp is not rounding", sends("120.5", "90") + "2 set #1.hp=91.5" + end, "45 equal; 200 stale never-sent"},
 		{"a value sent in place of the one written", sends("walking", "3") + end, "200 equal"},
 		{"which the client has already", sends("walking", "3") + "2 set #1.hp=strolling; send #1.hp=3 to=ana" + end, "200 equal"},
-		{"which the client took before the send was logged", start + "1 set #1.hp=walking; @ana apply #1.hp=3\n1.1 send #1.hp=3 to=ana" + end, "30 equal"},
+		{"which the client took before the send was logged", start + "1 set #1.hp=walking; @ana apply #1.hp=3\n1.1 send #1.hp=3 to=ana" + end, "30 equal; 200 equal"},
 		{"a part sent in place of the one written", start + `1 set #1.hp={"a":"walking","b":1}; send #1.hp=3 path=["a"] to=ana; @ana apply #1.hp={"a":3,"b":1}` + end, "200 equal"},
 		{"a send past the tolerance", declare(`{"hp":{"tolerance":0.1}}`) + sends("50.4", "50") + end, "200 diverged lossy-send"},
 		{"a wrap at 16 bits", sends("70000", "4464") + end, "200 diverged lossy-send"},
@@ -77,6 +77,8 @@ func TestANullForAReference(t *testing.T) {
 		{"to one that arrives at that moment", refers + "1.1 tick; @ana spawn #2; apply #1.hp=null" + end, waits},
 		{"to one that nobody reports", start + `1 set #1.hp={"$actor":9}; @ana apply #1.hp=null` + end, waits},
 		{"to one that the client has", refers + "1.1 tick; @ana spawn #2\n1.2 tick; @ana apply #1.hp=null" + end, "36 diverged wrong-value"},
+		{"beside a part that is out of date", start + `0.1 set #1.hp=[0,1]; @ana apply #1.hp=[0,1]
+			1 set #1.hp=[{"$actor":9},2]; @ana apply #1.hp=[null,1]` + end, "45 lagging"},
 		{"only a null", refers + "1.1 tick; @ana apply #1.hp=0" + end, "200 diverged wrong-value"},
 		{"only for a reference", start + "1 set #1.hp=9; @ana apply #1.hp=null" + end, "200 diverged wrong-value"},
 		{"until the server's value changes", refers + "1.1 tick; @ana apply #1.hp=null\n2 set #1.hp=7" + end, "200 stale stale-value"},

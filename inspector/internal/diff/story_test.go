@@ -29,6 +29,7 @@ func TestWhatAStoryIncludes(t *testing.T) {
 			60 server leave: ana left: timeout
 			90 server join: ana joined
 			120 server leave: ana left`},
+		{"no hold from another client", start + "1 hold #1 to=bo reason=fog; set #1.hp=9", "30 server set: wrote hp = 9"},
 		{"its phases", start + "1 phase name=loading client=ana; phase name=loading client=bo; phase name=travel\n2 tick; @ana phase name=playing", `
 			30 server phase: ana is loading
 			60 ana phase: ana is playing`},
@@ -53,6 +54,9 @@ func TestWhatAStoryIncludes(t *testing.T) {
 			60 server sample: hp seen to be 8
 			90 server unset: removed hp
 			120 server set: wrote hp.max = 7`},
+		{"the call whose handler wrote it, if it says so", start + "1 exec #1:Use; exec #1:Heal id=4; exec #1:Hurt id=5; set #1.hp=9; set #1.hp=8 by=4", `
+			30 server set: wrote hp = 9
+			30 server set: wrote hp = 8 in the handler of Heal (call 4)`},
 		{"an owner's writes and marks", declare(`{"hp":{"authority":"owner"}}`) + start + withBo + `0 owner #1 client=bo
 			1 tick; @bo set #1.hp=9; mark text=moved
 			2 apply #1.hp=9; @bo apply #1.hp=9`, `
