@@ -21,8 +21,8 @@ const (
 func headOfLine() *check {
 	return &check{
 		code: "head-of-line", level: Warning, needs: []need{needCalls, needExecs, needQuality},
-		about: "Reliable calls that had arrived waited behind a lost packet, three times in 30 s, in a stream of eight a second or more: inputs come in " +
-			"bursts. A call waited if it ran over 40 ms and a tick after its packet's `recv`. Without that, its delay is compared with the stream's least.",
+		about: "Reliable calls that had arrived waited behind a lost packet, three times in 30 s, in a stream with eight calls within a second: inputs come " +
+			"in bursts. A call waited if it ran over 40 ms and a tick after its packet's `recv`. Without that, its delay is compared with the stream's least.",
 		fix: "Send such a stream unreliably, and repeat the last few in each message, so that one loss holds nothing up.",
 		fixes: fixes{
 			"unreal": "Make the function Unreliable, and repeat the last few inputs in each call, so that one loss holds nothing up.",

@@ -22,8 +22,8 @@ const (
 func loggedError() *check {
 	return &check{
 		code: "logged-error", level: Warning, needs: []need{needMarks},
-		about: "A peer logged a `mark` with `level` `error`. Marks are grouped by their text, with the numbers left out. One that another finding " +
-			"has as evidence gets no row: an error in a handler that ran too early, or in the tick of a dropped call.",
+		about: "A peer logged a `mark` with `level` `error`. Marks are grouped by their text, with the numbers left out; past 256 texts, the rest share a row. " +
+			"One that another finding has as evidence gets no row: an error in a handler that ran too early, or in the tick of a dropped call.",
 		fix: "Read the error. `repscope inspect --at` that tick shows what the peer had just been sent.",
 		start: func(x exam) {
 			report := func(e *errorMark) {
@@ -91,7 +91,7 @@ func (m *errorMark) quote() string {
 func (x exam) aboutDrop(c *calls.Call, client *match.Peer, f *calls.Fate) occurrence {
 	o := aboutCall(c, client, f.At)
 	i, _ := slices.BinarySearchFunc(x.errors, f.At.Time-instant, func(m *errorMark, at time.Duration) int { return cmp.Compare(m.at.Time, at) })
-	for ; i < len(x.errors) && x.errors[i].at.Time <= f.At.Time+x.Period/2 && f.Outcome == calls.Dropped; i++ {
+	for ; i < len(x.errors) && x.errors[i].at.Time <= f.At.Time+x.Period/2; i++ {
 		if m := x.errors[i]; m.client == f.By && (m.actor == "" || m.actor == c.Actor) {
 			o.quoted = append(o.quoted, m.quote())
 		}

@@ -56,3 +56,69 @@ func TestRulesOfNotifySkipped(t *testing.T) {
 		{"a hint on two clients", defaults("100") + viewed + withBo + other + later + "2.05 @bo notify #1.other; apply #1.hp=5" + endBo, "hint notify-skipped x2", ""},
 	})
 }
+
+func TestRulesOfUnresolvedRef(t *testing.T) {
+	const (
+		unresolved = "warning unresolved-ref"
+		gun        = notified + "1 spawn #2 class=Gun; "
+		early      = gun + "set #1.foe={\"$actor\":2}\n1.05 @ana apply #1.foe={\"$actor\":2}; notify #1.foe"
+		give       = "call #1:Give id=1 kind=multicast args=[{\"$actor\":2}]\n1.05 @ana exec #1:Give id=1"
+		spawns     = "; 1.3 spawn #2"
+	)
+	runRows(t, []ruled{
+		{"a notify before the spawn", early + spawns + end, unresolved, "The notify of Pawn[1].foe ran on ana at tick 30 with a reference to Gun[2], which spawned there only 250 ms later"},
+		{"that was given null", gun + "set #1.foe={\"$actor\":2}\n1.05 @ana apply #1.foe=null; notify #1.foe" + spawns + "; apply #1.foe={\"$actor\":2}; 1.31 notify #1.other" + end,
+			unresolved + ", warning notify-skipped", ""},
+		{"another notify follows", early + spawns + "; notify #1.foe" + end, "", ""},
+		{"the target had spawned", gun + "set #1.foe={\"$actor\":2}\n1.05 @ana spawn #2; apply #1.foe={\"$actor\":2}; notify #1.foe; 1.2 destroy #2" + spawns + end, "", ""},
+		{"it was there all along", early + "; 1.3 sample #2.x=1" + end, "", ""},
+		{"the holder goes first", early + "; 1.2 destroy #1" + spawns + end, "", ""},
+		{"the client leaves", early + spawns + "\n1.5 leave client=ana" + end, "", ""},
+		{"a call's arguments", gun + give + spawns + end, unresolved, "The call Pawn[1].Give"},
+		{"a notify on its actor follows", gun + give + spawns + "; notify #1.foe" + end, "", ""},
+		{"a call's reference to an irrelevant actor", gun + "hold #2 reason=irrelevant; " + give + spawns + end, "", ""},
+		{"to a destroyed one", notified + "0.5 spawn #2 class=Gun\n1 destroy #2; " + give + spawns + "; destroy #2" + end, "", ""},
+		{"to one that is never reported", notified + "1 " + give + end, "", ""},
+		{"a client that reports no spawns owes its notify", declare(`{"foe":{"notify":"changed","default":0}}`) +
+			"0 tick t=0; spawn #1 class=Pawn; spawn #2; @ana reports kinds=[\"notify\"]\n1 set #1.foe={\"$actor\":2}\n1.05 @ana apply #1.foe={\"$actor\":2}" + end, "warning notify-skipped (initial)", ""},
+	})
+}
+
+func TestRulesOfSkippedValue(t *testing.T) {
+	const skipped = "hint skipped-value"
+	// passing has the server go through one value to another, of which ana gets only the last.
+	passing := func(first, between, last string) string {
+		return notified + "1 set #1.mp=" + first + "\n1.05 @ana apply #1.mp=" + first + "; notify #1.mp\n2 set #1.mp=" + between + "\n2.03 set #1.mp=" + last +
+			"\n2.1 @ana apply #1.mp=" + last + "; notify #1.mp"
+	}
+	const twice = "2 set #1.hp=5\n2.03 set #1.hp=6\n"
+	const got = "2.1 @ana apply #1.hp=6; notify #1.hp"
+	counting := func(from float64) string {
+		return steps(5, from, 0.1, "%[1] set #1.hp=2%[2]\n%[3] @ana apply #1.hp=2%[2]; notify #1.hp")
+	}
+	runRows(t, []ruled{
+		{"a state", passing("idle", "jump", "fall") + end, skipped, `was "jump" from tick 60 and went on to "fall"`},
+		{"a count", passing("1", "2", "3") + end, skipped, ""},
+		{"a quantity", passing("1.5", "2.5", "3.5") + end, "", ""},
+		{"a list", passing("[1]", "[2]", "[3]") + end, "", ""},
+		{"a part of one", passing("[1]", "2 path=[0]", "3 path=[0]") + end, "", ""},
+		{"a quantity that goes back", passing("1.5", "2.5", "1.5") + end, skipped, "went back to 1.5"},
+		{"a property with no notify", viewed + twice + got + end, "", ""},
+		{"each value arrives", notified + twice + "2.05 @ana apply #1.hp=5; notify #1.hp\n" + got + end, "", ""},
+		{"a removal that arrives", notified + "2 unset #1.hp\n2.03 set #1.hp=6\n2.05 @ana unset #1.hp applied=true; notify #1.hp\n" + got + end, "", ""},
+		{"the client only works it out", notified + twice + "2.05 @ana set #1.hp=5\n" + got + end, skipped, ""},
+		{"written twice over", notified + "2 set #1.hp=6; set #1.hp=6\n" + got + end, "", ""},
+		{"each has its own allowance", notified + twice + got + "\n2.9 set #1.hp=7\n2.93 set #1.hp=8\n3.2 @ana apply #1.hp=7; notify #1.hp; apply #1.hp=8; notify #1.hp" + end, skipped, ""},
+		{"a value that has been changing all the time", notified + counting(1.5) + twice + got + end, "", ""},
+		{"that goes on to", notified + twice + got + "\n" + counting(2.2) + end, "", ""},
+		{"that goes back, and then on", notified + "2 set #1.hp=5\n2.03 set #1.hp=99\n" + counting(2.2) + end, skipped, ""},
+		{"a client that has had no value yet", notified + "2 set #1.mp=5\n2.03 set #1.mp=6\n2.1 @ana apply #1.mp=6; notify #1.mp" + end, "", ""},
+		{"that has just come back", notified + "1 leave client=ana\n1.9 join client=ana\n" + twice + got + end, "", ""},
+		{"that it is held from", notified + "1 hold #1.hp reason=condition\n" + twice + "2.07 release #1.hp\n" + got + end, "", ""},
+		{"held while on its way", notified + twice + "2.07 hold #1 reason=irrelevant" + end, "", ""},
+		{"the client's copy is replaced", notified + twice + "2.05 @ana destroy #1; spawn #1\n" + got + end, "", ""},
+		{"a stale client", notified + twice + end, "error stale-value", ""},
+		{"a value from before a gap", notified + "2 set #1.hp=5\n2.03 gap; set #1.hp=6\n" + got + end, "", ""},
+		{"as the recording ends", notified + twice + got, "", ""},
+	})
+}

@@ -84,9 +84,7 @@ func (s *packetSizes) take(k *match.Packet, arrived bool) {
 
 func (s *packetSizes) report(x exam) {
 	// Packets of one instant may be lost together.
-	instants := slices.CompactFunc(slices.Clone(s.above), func(a, b *match.Packet) bool {
-		return b.Sent.Time-a.Sent.Time < x.Period/2 && a.Sent.Time-b.Sent.Time < x.Period/2
-	})
+	instants := slices.CompactFunc(slices.Clone(s.above), func(a, b *match.Packet) bool { return (a.Sent.Time - b.Sent.Time).Abs() < x.Period/2 })
 	count := int64(len(s.above)) + s.count
 	others := float64(s.missed-count) / float64(s.arrived+s.missed-count)
 	if count < minTooLarge || math.Pow(others, float64(len(instants))) > 1e-4 {

@@ -20,8 +20,8 @@ const (
 func poorConnection() *check {
 	return &check{
 		code: "poor-connection", level: Hint, needs: []need{needQuality},
-		about: "A connection lost over 5% of its packets in one direction, and at least four, over 5 s; or each round trip reported over 5 s was above 300 ms. " +
-			"It is no bug of the game's, but explains what that player saw.",
+		about: "A connection lost over 5% of its packets in one direction, and at least four, over 5 s; or each round trip reported over 5 s was above 300 ms, " +
+			"with no server hitch meanwhile. It is no bug of the game's, but explains what that player saw.",
 		fix: "Weigh this client's other findings with it in mind. If every client has it, look at the server's own link and load.",
 		start: func(x exam) {
 			var windows [][2]lossWindow // by client, down and up

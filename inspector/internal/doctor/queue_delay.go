@@ -20,7 +20,7 @@ func queueDelay() *check {
 		code: "queue-delay", level: Warning, needs: []need{needCalls, needExecs},
 		about: "Three or more reliable calls on one connection ran over a second later than the round trip and losses explain. Each lost packet " +
 			"explains the time until its loss was known, and a round trip more. A wait for the actor to spawn, for the client to load, or " +
-			"through a long frame or a server hitch does not count.",
+			"through a frame of over 0.5 s or a server hitch does not count.",
 		fix: "Something fills the reliable queue faster than the link drains it. Spread large transfers over time, or move them to a channel of their own.",
 		fixes: fixes{
 			"godot": "Something fills the reliable channel faster than the link drains it. Spread large transfers over time, or give them a transfer channel of their own.",
@@ -35,11 +35,11 @@ func queueDelay() *check {
 			}, event.KindPhase, event.KindGauge)
 			x.onReliableRun(func(c *calls.Call, f *calls.Fate) {
 				client := c.Client(f)
-				if client == nil || f.At.Time-c.Time <= queueSlack+client.RTT {
+				if f.At.Time-c.Time <= queueSlack+client.RTT {
 					return
 				}
 				since := max(c.Time, f.On.First, client.Joined.Time)
-				if c.Subject != nil && f.On != x.Server {
+				if c.Subject != nil {
 					since = max(since, c.Subject.Copy(f.On).Arrived.Time)
 				}
 				late := f.At.Time - since - client.RTT - lostTime(x.Route(c.Caller, f.On), since, f.At.Time, client.RTT)

@@ -22,8 +22,8 @@ func rateOutlier() *check {
 	return &check{
 		code: "rate-outlier", level: Warning, needs: []need{needExecs},
 		about: "For 2 s the server ran one client's RPC at over twice the tick rate, and five times as often as other clients do, or as it did " +
-			"itself earlier. A usual rate is taken over the half seconds with any such call, so a rate of zero is no basis. It counts `exec`, " +
-			"and needs nothing from that client, which may have been altered.",
+			"itself earlier. A usual rate is taken over the half seconds with any such call, and needs two of them, so a rate of zero is no basis. " +
+			"Catching up after a server hitch does not count. It counts `exec`, and needs nothing from that client, which may have been altered.",
 		fix: "Limit on the server how often each client's call is obeyed, and move by the server's own elapsed time, not once for each message.",
 		fixes: fixes{
 			"unreal":   "Limit on the server how often each client's call is obeyed. For movement, turn on bMovementTimeDiscrepancyDetection.",

@@ -1,8 +1,11 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -14,6 +17,18 @@ import (
 
 // adrift gives ana's part in a script to a client whose clock is not aligned.
 func adrift(script string) string { return strings.ReplaceAll(script, "ana", "adrift") }
+
+// byTime sorts the lines of a script, so that two faults can be written one after the other.
+func byTime(script string) string {
+	start := func(line string) float64 {
+		first, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+		at, _ := strconv.ParseFloat(first, 64)
+		return at
+	}
+	lines := strings.Split(script, "\n")
+	slices.SortStableFunc(lines, func(a, b string) int { return cmp.Compare(start(a), start(b)) })
+	return strings.Join(lines, "\n")
+}
 
 func attachTo(t *testing.T, script string, o Options) *Examination {
 	t.Helper()
@@ -112,4 +127,83 @@ func TestPeersThatCannotBeJudgedAreNamed(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", c.name, notes, c.want)
 		}
 	}
+}
+
+func TestWhichRepeatsShareARow(t *testing.T) {
+	dropped := func(calls ...string) string {
+		script := "0 tick t=0; join client=ana; join client=bo; spawn #hud\n" + steps(5, 0, 0, "0 spawn #%[2] class=Pawn; spawn #d%[2] class=Door; spawn #u%[2]")
+		for i, call := range calls {
+			script += fmt.Sprintf("%d drop %s reason=validation\n", i+1, call+either(strings.Contains(call, "from"), "", " from=ana"))
+		}
+		return script + end
+	}
+	const rejected = "error rpc-rejected"
+	runRows(t, []ruled{
+		{"repeats on one actor", dropped("#1:Use", "#1:Use", "#1:Use"), rejected + " x3", "This happened 3 times. ["},
+		{"from two clients", dropped("#1:Use", "#1:Use from=bo", "#2:Use"), rejected + " x2, " + rejected, "This happened 2 times, with 2 clients. ["},
+		{"two actors", dropped("#1:Use", "#2:Use", "#2:Use"), rejected + ", " + rejected + " x2", ""},
+		{"three of one class", dropped("#1:Use", "#2:Use", "#3:Use"), rejected + " x3", "Other Pawn actors are affected too."},
+		{"five", dropped("#1:Use", "#2:Use", "#3:Use", "#4:Use", "#5:Use"), rejected + " x5", "Pawn[1].Use"},
+		{"three of no known class", dropped("#u1:Use", "#u2:Use", "#u3:Use"), rejected + " x3", "Other actors are affected too."},
+		{"three of two classes", dropped("#1:Use", "#2:Use", "#d3:Use"), rejected + ", " + rejected + ", " + rejected, ""},
+		{"two RPCs", dropped("#1:Use", "#1:Drop"), rejected + ", " + rejected, ""},
+		{"a call with no actor", dropped("#:Use"), rejected, "ana called Use at"},
+		{"a caller that is not known", viewed + "1 drop #1:Use reason=validation" + end, rejected, "A peer called"},
+		{"several properties of one actor", viewed + withBo + "0 set #1.mp=1; set #1.xp=1\n0.05 @ana apply #1.mp=1; apply #1.xp=1\n0.05 @bo apply #1.mp=1; apply #1.xp=1\n" +
+			"1 hold #1 reason=dormant; set #1.xp=2; set #1.mp=2; set #1.hp=2" + endBo, "error dormant-write x6", "Pawn[1].hp...ana still has...It also affects mp, xp. ["},
+		{"the earliest cause, though it is found last", viewed + withBo + "1 set #1.hp=5\n1.05 @bo apply #1.hp=5\n2 set #1.hp=6\n4 @bo apply #1.hp=6" + endBo, "error stale-value x2", "at tick 30"},
+		{"or settled last", viewed + "1 call #1:Arm id=1 kind=multicast reliable=true; call #1:Arm id=2 kind=multicast reliable=true t=1.01; destroy #1\n" +
+			"1.1 @ana destroy #1; drop #1:Arm id=1 reason=no-actor; exec #1:Arm id=2" + end, "warning rpc-no-actor (after-destroy) x2", "was dropped"},
+		{"the first client, though it is found last", viewed + withBo + "1 set #1.hp=5\n3 @bo apply #1.hp=5" + endBo, "error stale-value x2", "2 clients still have...ana is past"},
+		{"a hint on two actors", viewed + "0 set #2.hp=1; spawn #2 class=Pawn\n" + steps(2, 1, 1, "%[1] send #1.hp to=ana; send #2.hp to=ana"), "hint redundant-send x2", "Other Pawn actors"},
+		{"a send in no packet", viewed + "1 set #1.hp=5; send #1.hp to=ana" + end, "error stale-value", "sent to ana in a packet"},
+		{"in one with no seq", viewed + "1 set #1.hp=5; packet to=ana bits=9; send #1.hp to=ana" + end, "error stale-value", "sent to ana in a packet"},
+		{"errors on actors of two classes", dropped() + "\n9 mark #1 text=oops level=error; mark #d1 text=oops level=error", "warning logged-error x2", "times. Other actors are affected too. ["},
+	})
+}
+
+func TestTheColumnsOfAFinding(t *testing.T) {
+	for _, c := range []struct{ script, want string }{
+		{viewed + withBo + "1 set #1.hp=5" + endBo, "tick 30 seen 61 actor 1 class Pawn prop hp rpc  client ana [ana bo]"},
+		{viewed + "1 set #1.hp=5; call #1:Show id=1 kind=multicast reliable=true\n2 tick\n1.1 @ana exec #1:Show id=1; apply #1.hp=5" + end,
+			"tick 30 seen 30 actor 1 class Pawn prop hp rpc Show client ana [ana]"},
+		{viewed + "1 mark #1 text=oops level=error" + end, "tick 30 seen 30 actor 1 class Pawn prop  rpc  client  []"},
+		{viewed + "1 exec #1:Use id=1 from=ana; mark text=oops level=error by=1" + end, "tick 30 seen 30 actor 1 class Pawn prop  rpc Use client  []"},
+	} {
+		f := reportOn(t, c.script, Options{}).Findings[0]
+		if got := fmt.Sprintf("tick %d seen %d actor %s class %s prop %s rpc %s client %s %s", f.Tick, f.Seen, f.Actor, f.Class, f.Prop, f.RPC, f.Client, f.Clients); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestAHintTakesOneLineOfTheTable(t *testing.T) {
+	alarm := Finding{Code: "desync", Level: Error, Message: "Peers differ.", Evidence: []string{"tick 3"}, Fix: "Agree."}
+	hint := Finding{Code: "skipped-value", Level: Hint, Message: "It went by.", Evidence: []string{"tick 4"}, Fix: "Count."}
+	const alarms, hints = `code .*\ndesync .*\n +Peers differ.\n +Evidence: tick 3\n +Fix: Agree.\n`, `hint .*\nskipped-value .*It went by.\n`
+	for want, findings := range map[string][]Finding{"": nil, alarms: {alarm}, hints: {hint}, alarms + `\n` + hints: {alarm, hint}} {
+		var out strings.Builder
+		if err := WriteTable(&out, 0, findings); err != nil || !regexp.MustCompile("^"+want+"$").MatchString(out.String()) {
+			t.Errorf("got %q (%v), want %q", out.String(), err, want)
+		}
+	}
+}
+
+func TestWhatTheDoctorWillNotConclude(t *testing.T) {
+	const (
+		write = "1 set #1.mp=5" + end
+		lost  = viewed + chat + "1 call #1:Say id=1 kind=multicast reliable=true" + end
+	)
+	runRows(t, []ruled{
+		{"a property that a client never reports", viewed + write, "", ""},
+		{"that it reports only later", viewed + "1 set #1.mp=5\n8 set #1.mp=6\n8.1 @ana apply #1.mp=6" + end, "error stale-value", ""},
+		{"that it reports only of another class", viewed + "1 spawn #2 class=Door; set #2.mp=1\n1.05 @ana spawn #2; apply #2.mp=1\n" + write, "", ""},
+		{"after it has said that it reports every apply", "0 @ana reports kinds=[\"apply\"]\n" + viewed + write, "error stale-value", ""},
+		{"a client that reported nothing", wired + "0.5 join client=bo\n1 set #1.hp=5; send #1.hp to=ana\n1.05 @ana apply #1.hp=5" + end, "", ""},
+		{"stale on another clock", adrift(viewed + "1 set #1.hp=5" + end), "", ""},
+		{"a lost call", lost, "error rpc-lost", ""},
+		{"the same on another clock", adrift(lost), "", ""},
+		{"a peer that the server never mentions", wired + "1 @zed spawn #1; apply #1.hp=7\n9 @zed mark text=end" + end, "", ""},
+		{"the same where the server reports no sends", viewed + "1 @zed spawn #1; apply #1.hp=7\n9 @zed mark text=end" + end, "error wrong-value", ""},
+	})
 }

@@ -28,7 +28,7 @@ func relevancyFlap() *check {
 			x.On(func(_ *event.Event, c *match.Change) {
 				a, p := c.Actor, c.Peer
 				// Behind a gap of the server's, these may be whole lives.
-				if a == nil || p == x.Server || !p.Present || x.Server.Reports(event.KindHold) || x.Server.MayHaveLost(x.Now.Time-2*x.Period) {
+				if !p.Present || x.Server.Reports(event.KindHold) || x.Server.MayHaveLost(x.Now.Time-2*x.Period) {
 					return
 				}
 				if c.Changed || c.Arrived && a.Copy(p).Destroyed.Time > max(a.Spawned.Time+p.Allowance(a), p.Joined.Time) {

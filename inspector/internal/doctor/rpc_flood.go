@@ -25,7 +25,7 @@ func rpcFlood() *check {
 		about: "One peer made ten calls of a reliable RPC on one actor within 0.5 s. Calls with no actor are not counted, one call to each of " +
 			"many clients counts once, and the server's answers to a client's flood are the same flood.\n\nAn even stream, unbroken for 5 s, that " +
 			"the link keeps up with is a hint: input on a WebSocket and a paced download are no fault. Even means that no half second has twice " +
-			"the mean. Shorter runs of that RPC at about the same rate then count as the same stream.",
+			"the mean. Shorter runs of that RPC at up to one and a half times its rate then count as the same stream.",
 		fix: "Call when the input changes rather than every frame, check a cooldown first, or make the RPC unreliable.",
 		fixes: fixes{
 			"unreal": "Do not call a Reliable function from Tick or from a held input. Call when the input changes, check a cooldown first, or make it Unreliable.",
@@ -84,7 +84,7 @@ func (f *floods) call(e *event.Event, change *match.Change) {
 		return
 	}
 	key := stream{c.Member, c.Caller, ""}
-	if len(e.Recipients) == 1 && c.Kind != "server" && c.Caller == f.Server {
+	if len(e.Recipients) == 1 {
 		key.to = e.Recipients[0]
 	}
 	note := f.streams.of(a, key)
@@ -96,9 +96,9 @@ func (f *floods) call(e *event.Event, change *match.Change) {
 		*f.clients.Of(a.Key) = c
 	}
 	run := note.flood
-	if run == nil || c.Time > run.last.Time+floodWindow || !f.open[run] {
+	if run == nil || c.Time > run.last.Time+floodWindow {
 		f.begun++
-		run = &flood{occurrence: aboutCall(c, c.Caller, c.Stamp), order: f.begun, tenth: c.Stamp, window: began.Time}
+		run = &flood{occurrence: aboutCall(c, c.Caller, c.Stamp), order: f.begun, tenth: c.Stamp, last: c.Stamp, window: began.Time}
 		run.at, note.flood, f.open[run] = began, run, true
 		f.watch(run)
 	}
@@ -110,16 +110,16 @@ func (f *floods) call(e *event.Event, change *match.Change) {
 }
 
 func (f *floods) ran(c *calls.Call, fate *calls.Fate) {
-	if run, client := f.runs.Get(c.Key), c.Client(fate); run != nil && client != nil && fate.At.Time-c.Time > client.Allowance(nil) {
+	if run := f.runs.Get(c.Key); run != nil && fate.At.Time-c.Time > c.Client(fate).Allowance(nil) {
 		(*run).late = true
 	}
 }
 
 // watch ends a flood once its last calls have had time to run.
 func (f *floods) watch(run *flood) {
-	last := run.last
-	f.At(max(last.Time, run.tenth.Time)+lasting, func() {
-		if run.last.Time > max(last.Time, run.tenth.Time) && !f.Ended() {
+	last := run.last.Time
+	f.At(last+lasting, func() {
+		if run.last.Time > last {
 			f.watch(run)
 			return
 		}
@@ -158,7 +158,7 @@ func (f *floods) end(run *flood) {
 
 // answers reports whether the server's call c may answer a call of a client's flood.
 func (f *floods) answers(c, flood *calls.Call) bool {
-	if flood == nil || flood.Member == c.Member || flood.Fate(f.Server) == nil {
+	if flood == nil || flood.Fate(f.Server) == nil {
 		return false
 	}
 	fate := flood.Fate(f.Server)

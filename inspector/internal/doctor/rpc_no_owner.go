@@ -21,7 +21,7 @@ func rpcNoOwner() *check {
 		start: func(x exam) {
 			x.onFailure(func(c *calls.Call, f *calls.Fate) {
 				// The server drops a client RPC too, when no connection owns the actor.
-				if f.Outcome == calls.Dropped && f.Reason == "no-owner" && c.Caller != x.Server || x.calls.StayedUnowned(c, f) {
+				if f.Reason == "no-owner" && c.Caller != x.Server || x.calls.StayedUnowned(c, f) {
 					reportNoOwner(x, c, *f)
 				}
 			})

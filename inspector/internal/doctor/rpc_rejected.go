@@ -21,7 +21,7 @@ func rpcRejected() *check {
 		},
 		start: func(x exam) {
 			x.onFailure(func(c *calls.Call, f *calls.Fate) {
-				if f.Outcome == calls.Dropped && f.Reason == "validation" {
+				if f.Reason == "validation" {
 					reportRejected(x, c, f)
 				}
 			})

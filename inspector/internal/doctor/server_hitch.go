@@ -16,7 +16,7 @@ func serverHitch() *check {
 		about: "A tick's `dur` was over three periods. The period comes from `tick_rate`, or else from the ticks' times. What the hitch alone explains, " +
 			"such as staleness, gets no finding of its own. It is a hint if the server entered a `phase` of its own meanwhile, as when it loads a map.\n\n" +
 			"Where ticks have no `dur`, it is a jump in time of over three periods and 100 ms between consecutive ticks. That may be a pause in the " +
-			"recording, so it is a hint unless clients went on logging. A `gap` in that time excuses it.",
+			"recording, so it is a hint unless clients went on logging. A `gap` in that time excuses it. An engine's own replay never gets it.",
 		fix:      "Profile that tick, and spread or move its work.",
 		fixes:    fixes{"unreal": "Profile that frame with Unreal Insights. Look for garbage collection and for loads that block."},
 		replaces: []replacement{{codes: []string{"never-sent", "stale-value"}}},
@@ -26,8 +26,8 @@ func serverHitch() *check {
 				return
 			}
 			h := &hitches{exam: x, last: x.Hitch, loaded: match.Never}
-			x.On(h.look, event.KindTick, event.KindPhase)
-			x.OnTick(func(int64) { h.look(&event.Event{}, &match.Change{}) })
+			x.On(h.phase, event.KindPhase)
+			x.OnTick(h.look)
 		},
 	}
 }
@@ -39,17 +39,18 @@ type hitches struct {
 	heard  time.Duration // the clients' latest event before the present tick
 }
 
-func (h *hitches) look(e *event.Event, c *match.Change) {
-	if e.Kind == event.KindPhase && c.Peer == h.Server && e.Client == "" {
+func (h *hitches) phase(e *event.Event, c *match.Change) {
+	if c.Peer == h.Server && e.Client == "" {
 		h.loaded = h.Now.Time
 	}
+}
+
+// look takes up any hitch that the tick just over has shown.
+func (h *hitches) look(int64) {
 	if hitch, heard := h.Hitch, h.heard; hitch != h.last {
 		h.last = hitch
 		// What excuses it may be logged just after it.
 		h.At(hitch.Until+match.Skew, func() { h.judge(hitch, heard) })
-	}
-	if e.Kind != 0 {
-		return
 	}
 	h.heard = match.Never
 	for _, client := range h.Clients {
@@ -66,7 +67,7 @@ func (h *hitches) judge(hitch match.Hitch, heard time.Duration) {
 	switch {
 	case hitch.Inferred && slices.ContainsFunc(h.Peers(), func(p *match.Peer) bool { return p.Gap > hitch.From.Time }):
 		return
-	case hitch.Inferred && heard > hitch.From.Time+length/2 && heard < hitch.Until:
+	case hitch.Inferred && heard > hitch.From.Time+length/2:
 		evidence = "the next tick began that much later, while clients went on logging"
 	case hitch.Inferred:
 		o.level, evidence = Hint, "the next tick began that much later; no client logged meanwhile, so the recording may only have paused"

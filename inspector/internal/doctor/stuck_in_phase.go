@@ -24,7 +24,7 @@ func stuckInPhase() *check {
 		code: "stuck-in-phase", level: Warning, needs: []need{needPhases},
 		about: "A client stayed in a phase 10 s after all the others, at least one, who entered it within 5 s of it had gone on to another. " +
 			"A client's own phases and those that the server gives it are compared apart. Leaving the match is not going on, and the phase in " +
-			"which the others ended up before is where a client belongs. The evidence lists the calls and holds around that time.",
+			"which the others ended up before is where a client belongs. A server hitch excuses it. The evidence lists the calls and holds around that time.",
 		fix: "Look at the order of the calls listed: one end probably spoke before the other was listening. Keep the state and check it when each side becomes ready, and add a timeout.",
 		fixes: fixes{
 			"unreal": "A client can finish loading before the server does, so a single loaded call may come too early. Check again in HandleSeamlessTravelPlayer or PostSeamlessTravel, and add a timeout.",
@@ -53,7 +53,7 @@ type stay struct {
 	name          string
 	entered, left match.Stamp
 	others        []*stay // that entered it at about the same time
-	reported      bool
+	waits         int     // how many have begun; only the latest counts
 }
 
 // clue is a line of evidence.
@@ -64,7 +64,7 @@ type clue struct {
 
 func (p *phases) hold(e *event.Event, c *match.Change) {
 	for _, h := range c.Holds {
-		if !match.Delays(h.Reason) && h.Reason != match.Irrelevant && h.Prop == "" && c.Actor != nil && p.Server.Reports(event.KindPhase) {
+		if !match.Delays(h.Reason) && h.Reason != match.Irrelevant && h.Prop == "" && c.Actor != nil {
 			line := fmt.Sprintf("%s of %s from %s: %s", e.Kind, c.Actor.Label(), cmp.Or(h.To, "everyone"), h.Reason)
 			p.holds = append(p.holds[max(0, len(p.holds)-maxHolds):], clue{p.Now, line})
 		}
@@ -117,15 +117,15 @@ func (p *phases) watch(s *stay) {
 	if s.left.Known() || ahead() == nil {
 		return
 	}
-	since, around := p.Now, p.around(s)
+	s.waits++
+	since, around, wait := p.Now, p.around(s), s.waits
 	p.At(since.Time+stuckFor, func() {
 		others := ahead()
 		// One that has come back to this phase shows it to be where clients belong.
 		back := slices.ContainsFunc(others, func(other *stay) bool { return p.current[other.phaseOf].name == s.name })
-		if others == nil || back || s.left.Known() || s.gone() || s.reported || p.Ended() || p.Hitched(since.Time) {
+		if others == nil || back || s.left.Known() || s.gone() || s.waits != wait || p.Hitched(since.Time) {
 			return
 		}
-		s.reported = true
 		o := occurrence{scope: perClient, at: s.entered, seen: event.Some(p.Now.Tick), client: s.client}
 		o.describe = func(t *tally) (string, []string) {
 			names := make([]string, len(others))
