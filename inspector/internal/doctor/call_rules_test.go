@@ -149,6 +149,7 @@ func TestRulesOfRPCNoActor(t *testing.T) {
 		{"no spawns, after the server's destroy", plain + "3" + arm + "; destroy #2\n3.1 @ana" + dropped + end, after, ""},
 		{"dropped by the server after its destroy", had + "3 destroy #2\n3" + use, after, ""},
 		{"dropped by a server that has the actor", had + "3" + use, noActor, ""},
+		{"that has its id in a new life", had + "2 destroy #2; spawn #2 class=Gun\n3" + use, noActor, ""},
 		{"an actor that only the client has", viewed + "2 @ana spawn #2\n3" + use, noActor, ""},
 		{"an actor that only another client has", viewed + withBo + "1 @bo spawn #2; call #2:Arm id=1 kind=peer reliable=true\n1.1 @ana" + dropped + end, noActor, ""},
 		{"an update dropped for want of its actor", viewed + "1 @ana drop #2.hp reason=no-actor" + end, "", ""},

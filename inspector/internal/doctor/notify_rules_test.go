@@ -1,6 +1,9 @@
 package doctor
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // notified is a match in which ana has shown that she reports the notify of hp.
 const notified = `0 class class=Pawn props={"hp":{"notify":"changed"},"mp":{"notify":"changed"},"foe":{"notify":"changed"}}
@@ -105,11 +108,12 @@ func TestRulesOfSkippedValue(t *testing.T) {
 		{"a quantity that goes back", passing("1.5", "2.5", "1.5") + end, skipped, "went back to 1.5"},
 		{"a property with no notify", viewed + twice + got + end, "", ""},
 		{"each value arrives", notified + twice + "2.05 @ana apply #1.hp=5; notify #1.hp\n" + got + end, "", ""},
-		{"a removal that arrives", notified + "2 unset #1.hp\n2.03 set #1.hp=6\n2.05 @ana unset #1.hp applied=true; notify #1.hp\n" + got + end, "", ""},
+		{"a removal that arrives", strings.Replace(passing("[1,2]", "[1]", "[1,2]"), "2.1 @ana", "2.1 @ana unset #1.mp path=[1] applied=true;", 1) + end, "", ""},
+		{"no value between", notified + "2 unset #1.hp\n2.03 set #1.hp=6\n" + got + end, "", ""},
 		{"the client only works it out", notified + twice + "2.05 @ana set #1.hp=5\n" + got + end, skipped, ""},
-		{"written twice over", notified + "2 set #1.hp=6; set #1.hp=6\n" + got + end, "", ""},
+		{"written twice over", notified + "2 set #1.hp=5\n" + twice + got + end, skipped, ""},
 		{"each has its own allowance", notified + twice + got + "\n2.9 set #1.hp=7\n2.93 set #1.hp=8\n3.2 @ana apply #1.hp=7; notify #1.hp; apply #1.hp=8; notify #1.hp" + end, skipped, ""},
-		{"a value that has been changing all the time", notified + counting(1.5) + twice + got + end, "", ""},
+		{"a value that has been changing all the time", notified + counting(1.5) + twice + got + "\n2.7 set #1.hp=7\n2.75 @ana apply #1.hp=7; notify #1.hp" + end, "", ""},
 		{"that goes on to", notified + twice + got + "\n" + counting(2.2) + end, "", ""},
 		{"that goes back, and then on", notified + "2 set #1.hp=5\n2.03 set #1.hp=99\n" + counting(2.2) + end, skipped, ""},
 		{"a client that has had no value yet", notified + "2 set #1.mp=5\n2.03 set #1.mp=6\n2.1 @ana apply #1.mp=6; notify #1.mp" + end, "", ""},

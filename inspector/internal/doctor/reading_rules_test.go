@@ -141,12 +141,15 @@ func TestWhichRepeatsShareARow(t *testing.T) {
 	runRows(t, []ruled{
 		{"repeats on one actor", dropped("#1:Use", "#1:Use", "#1:Use"), rejected + " x3", "This happened 3 times. ["},
 		{"from two clients", dropped("#1:Use", "#1:Use from=bo", "#2:Use"), rejected + " x2, " + rejected, "This happened 2 times, with 2 clients. ["},
-		{"two actors", dropped("#1:Use", "#2:Use", "#2:Use"), rejected + ", " + rejected + " x2", ""},
-		{"three of one class", dropped("#1:Use", "#2:Use", "#3:Use"), rejected + " x3", "Other Pawn actors are affected too."},
+		{"two actors", dropped("#1:Use", "#1:Use", "#1:Use", "#2:Use"), rejected + " x3, " + rejected, ""},
+		{"three of one class", dropped("#1:Use", "#2:Use", "#3:Use", "#1:Use from=bo"), rejected + " x4", "Other Pawn actors are affected too."},
 		{"five", dropped("#1:Use", "#2:Use", "#3:Use", "#4:Use", "#5:Use"), rejected + " x5", "Pawn[1].Use"},
 		{"three of no known class", dropped("#u1:Use", "#u2:Use", "#u3:Use"), rejected + " x3", "Other actors are affected too."},
 		{"three of two classes", dropped("#1:Use", "#2:Use", "#d3:Use"), rejected + ", " + rejected + ", " + rejected, ""},
 		{"two RPCs", dropped("#1:Use", "#1:Drop"), rejected + ", " + rejected, ""},
+		{"two at once, as the match first names them", viewed + "0.5 exec #1:Use\n1 drop #1:Drop reason=validation; drop #1:Use reason=validation", rejected + ", " + rejected, "Use...Drop"},
+		{"an actor with a name", "0 spawn #1 class=Door name=Gate; drop #1:Use from=ana reason=validation", rejected, "called Gate.Use"},
+		{"with an id that starts with its class", "0 spawn #Door_3 class=Door; drop #Door_3:Use from=ana reason=validation", rejected, "called Door_3.Use"},
 		{"a call with no actor", dropped("#:Use"), rejected, "ana called Use at"},
 		{"a caller that is not known", viewed + "1 drop #1:Use reason=validation" + end, rejected, "A peer called"},
 		{"several properties of one actor", viewed + withBo + "0 set #1.mp=1; set #1.xp=1\n0.05 @ana apply #1.mp=1; apply #1.xp=1\n0.05 @bo apply #1.mp=1; apply #1.xp=1\n" +
@@ -167,6 +170,8 @@ func TestTheColumnsOfAFinding(t *testing.T) {
 		{viewed + withBo + "1 set #1.hp=5" + endBo, "tick 30 seen 61 actor 1 class Pawn prop hp rpc  client ana [ana bo]"},
 		{viewed + "1 set #1.hp=5; call #1:Show id=1 kind=multicast reliable=true\n2 tick\n1.1 @ana exec #1:Show id=1; apply #1.hp=5" + end,
 			"tick 30 seen 30 actor 1 class Pawn prop hp rpc Show client ana [ana]"},
+		{viewed + "0 reports kinds=[\"recv\"]\n" + steps(7, 1, 1, "%[1] tick; @ana packet to=server seq=%[2] bits=9") + end,
+			"tick 30 seen 30 actor  class  prop  rpc  client ana [ana]"},
 		{viewed + "1 mark #1 text=oops level=error" + end, "tick 30 seen 30 actor 1 class Pawn prop  rpc  client  []"},
 		{viewed + "1 exec #1:Use id=1 from=ana; mark text=oops level=error by=1" + end, "tick 30 seen 30 actor 1 class Pawn prop  rpc Use client  []"},
 	} {

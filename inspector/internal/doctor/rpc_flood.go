@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -33,11 +32,11 @@ func rpcFlood() *check {
 		},
 		replaces: []replacement{{[]string{"rpc-flood"}, func(this, other *tally) bool { return this.level != other.level && sameMember(this, other) }}},
 		start: func(x exam) {
-			f := &floods{exam: x, open: map[*flood]bool{}, steady: map[*match.Member]float64{}, short: map[*match.Member]float64{}}
+			f := &floods{exam: x, steady: map[*match.Member]float64{}, short: map[*match.Member]float64{}}
 			x.On(f.call, event.KindCall)
 			x.onReliableRun(f.ran)
 			x.atReport(func() {
-				for _, run := range slices.SortedFunc(maps.Keys(f.open), func(a, b *flood) int { return a.order - b.order }) {
+				for _, run := range f.open {
 					f.end(run)
 				}
 			})
@@ -50,8 +49,7 @@ type floods struct {
 	streams byActor[stream, streamNote]
 	clients match.Notes[match.Actor, *calls.Call] // the latest call of a client's flood
 	runs    match.Notes[calls.Call, *flood]
-	open    map[*flood]bool
-	begun   int
+	open    []*flood // oldest first
 	// The highest rate of each RPC in an even stream that lasted, and in one that did not.
 	steady, short map[*match.Member]float64
 }
@@ -71,7 +69,6 @@ type streamNote struct {
 // flood is a stream's calls from one burst on, until it has been quiet for a window.
 type flood struct {
 	occurrence
-	order       int
 	tenth, last match.Stamp
 	window      time.Duration // when the present one began
 	calls, most int64         // in that window, and in any
@@ -97,9 +94,8 @@ func (f *floods) call(e *event.Event, change *match.Change) {
 	}
 	run := note.flood
 	if run == nil || c.Time > run.last.Time+floodWindow {
-		f.begun++
-		run = &flood{occurrence: aboutCall(c, c.Caller, c.Stamp), order: f.begun, tenth: c.Stamp, last: c.Stamp, window: began.Time}
-		run.at, note.flood, f.open[run] = began, run, true
+		run = &flood{occurrence: aboutCall(c, c.Caller, c.Stamp), tenth: c.Stamp, last: c.Stamp, window: began.Time}
+		run.at, note.flood, f.open = began, run, append(f.open, run)
 		f.watch(run)
 	}
 	if c.Time >= run.window+floodWindow {
@@ -123,7 +119,7 @@ func (f *floods) watch(run *flood) {
 			f.watch(run)
 			return
 		}
-		delete(f.open, run)
+		f.open = slices.DeleteFunc(f.open, func(other *flood) bool { return other == run })
 		f.end(run)
 	})
 }

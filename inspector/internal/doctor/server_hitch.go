@@ -67,7 +67,7 @@ func (h *hitches) judge(hitch match.Hitch, heard time.Duration) {
 	switch {
 	case hitch.Inferred && slices.ContainsFunc(h.Peers(), func(p *match.Peer) bool { return p.Gap > hitch.From.Time }):
 		return
-	case hitch.Inferred && heard > hitch.From.Time+length/2:
+	case heard > hitch.From.Time+length/2:
 		evidence = "the next tick began that much later, while clients went on logging"
 	case hitch.Inferred:
 		o.level, evidence = Hint, "the next tick began that much later; no client logged meanwhile, so the recording may only have paused"

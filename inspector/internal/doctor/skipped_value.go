@@ -51,7 +51,7 @@ func (s *skips) write(e *event.Event, c *match.Change) {
 		return
 	}
 	// The value before can now reach a client only if it is already on its way.
-	if !c.Changed || w.Old.IsZero() || !p.Known || w.OldStamp.Time <= s.Server.Gap {
+	if !c.Changed || w.Old.IsZero() || w.OldStamp.Time <= s.Server.Gap {
 		return
 	}
 	// Nobody expects each step of a quantity that flows, only each state.

@@ -25,6 +25,7 @@ func TestRulesOfRPCFlood(t *testing.T) {
 		{"unreliable", viewed + steps(10, 1, 0.01, "%[1] @ana call #1:Fire kind=server") + end, "", ""},
 		{"on ten actors", viewed + steps(10, 1, 0, "%[1] spawn #a%[2]; call #a%[2]:Fx kind=multicast reliable=true"), "", ""},
 		{"from two peers", viewed + withBo + steps(5, 1, 0.01, fire+"\n%[1] @bo call #1:Fire kind=server reliable=true") + end, "", ""},
+		{"a flood from each", viewed + burst + steps(10, 1, 0.01, "%[1] @bo call #1:Fire kind=server reliable=true") + end, flood + " x20", ""},
 		{"one to each of a client's peers", viewed + steps(10, 1, 0, `%[1] @ana call #1:Wave kind=peer reliable=true to=["c%[2]"]`) + end, "", ""},
 		{"ten to one client", viewed + steps(10, 1, 0, fx+` to=["ana"]`) + end, flood + " x10", ""},
 		{"the server's answers", viewed + burst + steps(10, 1.5, 0, fx) + end, flood + " x10", ""},
@@ -45,6 +46,16 @@ func TestRulesOfRPCFlood(t *testing.T) {
 		{"an uneven one", viewed + even + byTime(steps(60, 10, 0.05, fire)+steps(20, 11.01, 0.001, fire)) + last, flood + " x80", ""},
 		{"a flood of another RPC", viewed + even + steps(10, 10, 0, fx) + last, flood + " x10, " + hint + " x120", ""},
 	})
+}
+
+func TestAFloodUnderWayIsInAReportBeforeTheEnd(t *testing.T) {
+	x := attachTo(t, "0 spawn #1 class=Pawn\n"+steps(10, 1, 0, "1 call #1:Fx kind=multicast reliable=true")+"2 tick\n3 tick", Options{})
+	if err := x.Follow(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := summary(x.Report().Findings), "rpc-flood@30x10"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 // runsAt has the server run a client's Move so many times a second, from one time to another.
@@ -115,7 +126,8 @@ func (s stalling) script() string {
 		if slices.Contains(s.stalls, i) {
 			released = at + 0.05 + cmp.Or(s.wait, 0.2)
 		}
-		line := fmt.Sprintf("%f call #%s:Move id=%d kind=multicast reliable=true", at, actor, i)
+		line := either(actor == "1", "", fmt.Sprintf("0.1 spawn #%s class=Pawn; @ana spawn #%[1]s\n", actor)) +
+			fmt.Sprintf("%f call #%s:Move id=%d kind=multicast reliable=true", at, actor, i)
 		switch lost := slices.Contains(s.lost, i); {
 		case s.terse && lost:
 			line += fmt.Sprintf("\n%f lost to=ana seq=%d", at+0.033, i)
@@ -184,7 +196,7 @@ func TestRulesOfQueueDelay(t *testing.T) {
 		{"from another clock", adrift(fromAna), "", ""},
 		{"a loss explains until it is known, and a round trip", beside(loss(1, 1.6)), "", ""},
 		{"a loss that explains too little", byTime(linked + lateSays(3, 1.95) + loss(1, 1.3) + end), delayed, ""},
-		{"a loss too late to matter", byTime(linked + lateSays(3, 1.4) + loss(2.2, 2.4) + end), delayed, ""},
+		{"a loss too late to matter", byTime(linked + lateSays(3, 1.4) + loss(2.2, 2.3) + end), delayed, ""},
 		{"a packet that arrived", beside("1 packet to=ana seq=1 bits=99\n1.3 ack to=ana seq=1"), delayed, ""},
 		{"a wait for the actor", strings.Replace(beside("2.7 @ana spawn #1; apply #1.hp=100"), "0.05 @ana spawn #1; apply #1.hp=100", "0 hold #1 reason=irrelevant; @ana mark text=start", 1), "", ""},
 		{"the client loads", beside("2 @ana phase name=loading"), "", ""},

@@ -82,9 +82,8 @@ func (p *phases) enter(e *event.Event, c *match.Change) {
 	}
 	next := &stay{phaseOf: who, name: e.Name, entered: p.Now, left: match.Stamp{Time: match.Never}}
 	p.recent = slices.DeleteFunc(p.recent, func(s *stay) bool { return s.entered.Time < p.Now.Time-together })
-	// A clip restates each client's phase as it opens, which is not when it was entered.
-	for i := 0; i < len(p.recent) && c.Peer.Gap < p.Now.Time; i++ {
-		if s := p.recent[i]; s.name == e.Name && s.client != who.client && (s.by == p.Server) == (who.by == p.Server) {
+	for _, s := range p.recent {
+		if s.name == e.Name && s.client != who.client && (s.by == p.Server) == (who.by == p.Server) {
 			s.others, next.others = append(s.others, next), append(next.others, s)
 		}
 	}
@@ -114,7 +113,7 @@ func (p *phases) watch(s *stay) {
 		}
 		return list
 	}
-	if s.left.Known() || ahead() == nil {
+	if ahead() == nil {
 		return
 	}
 	s.waits++

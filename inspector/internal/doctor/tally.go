@@ -105,7 +105,7 @@ type tallyKey struct {
 // tallies holds a bounded number for each key, however many actors come and go.
 type tallies struct {
 	byKey  map[tallyKey][]tally
-	groups map[*check]map[string]bool
+	groups map[*check][]string
 	added  int
 }
 
@@ -119,19 +119,16 @@ func (ts tallies) clone() tallies {
 
 func (ts *tallies) add(c *check, o occurrence) {
 	if ts.byKey == nil {
-		ts.byKey, ts.groups = map[tallyKey][]tally{}, map[*check]map[string]bool{}
+		ts.byKey, ts.groups = map[tallyKey][]tally{}, map[*check][]string{}
 	}
 	ts.added++
 	o.count, o.seen = max(o.count, 1), cmp.Or(o.seen, event.Some(o.at.Tick))
 	o.level = cmp.Or(o.level, c.level)
-	if o.group != "" && !ts.groups[c][o.group] {
-		if ts.groups[c] == nil {
-			ts.groups[c] = map[string]bool{}
-		}
+	if o.group != "" && !slices.Contains(ts.groups[c], o.group) {
 		if len(ts.groups[c]) == maxGroups {
 			o.group = ""
 		} else {
-			ts.groups[c][o.group] = true
+			ts.groups[c] = append(ts.groups[c], o.group)
 		}
 	}
 	next := tally{occurrence: o, check: c, order: ts.added}
@@ -165,7 +162,7 @@ func union[T any](a, b []*T) []*T {
 
 func (t *tally) absorb(u *tally) {
 	t.count, t.bits, t.length = t.count+u.count, t.bits+u.bits, max(t.length, u.length)
-	t.crowd = t.crowd || u.crowd || u.actor != t.actor
+	t.crowd = t.crowd || u.actor != t.actor
 	t.clients, t.involves = union(t.clients, u.clients), union(t.involves, u.involves)
 	if u.member != t.member && u.item() != "" && u.class() == t.class() && !slices.Contains(t.others, u.item()) {
 		t.others = append(t.others, u.item())
