@@ -75,8 +75,8 @@ func (x *Examination) span(s *match.Span) {
 		if best != sure {
 			o.provided = func() bool { return best.cause.provided(s) == (c == best) }
 		}
-		if c == best && c.cause.hintIf != nil {
-			o.hintIf = func() bool { return best.cause.hintIf(x, s) }
+		if c.cause.hintIf != nil {
+			o.hintIf = func() bool { return c.cause.hintIf(x, s) }
 		}
 		if c.cause.report != nil {
 			c.cause.report(exam{x, c}, o, s)
@@ -99,7 +99,7 @@ type staleStory struct {
 
 func (x exam) reportStale(o occurrence, s *match.Span, story staleStory) {
 	o.scope = story.scope
-	if story.scope == perItem && s.Value.IsZero() && !s.HasActor {
+	if story.scope == perItem && !s.HasActor {
 		o.scope = perActor
 	}
 	o.describe = func(t *tally) (string, []string) {
@@ -134,7 +134,7 @@ func outcome(t *tally, s *match.Span) string {
 	switch {
 	case s.Member.Name == "":
 		held = "it"
-	case s.Value.IsZero() && !s.HasActor && s.Peer.Reports(event.KindSpawn):
+	case !s.HasActor && s.Peer.Reports(event.KindSpawn):
 		held = "no such actor"
 	}
 	if s.Ongoing {

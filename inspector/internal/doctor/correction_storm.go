@@ -115,7 +115,7 @@ func (s *storms) write(e *event.Event, c *match.Change) {
 		*recent = append(*recent, prediction{now.Time, value})
 		return
 	}
-	if slack.Close(c.Write.Old, c.Write.New) || len(*recent) == 0 || c.Peer.Gap >= (*recent)[len(*recent)-1].at-stormWindow {
+	if len(*recent) == 0 || c.Peer.Gap >= (*recent)[len(*recent)-1].at-stormWindow {
 		return
 	}
 	trip := max(c.Peer.RTT, 2*min(now.Time-p.Written(value, now.Time), time.Second))
@@ -194,7 +194,7 @@ func differences(corrected *match.Mirror, now match.Stamp) (all []stateDifferenc
 		if m == nil || m == corrected || m.Hidden || !p.Known || p.Member.Predicted || m.Has() == p.Version {
 			continue
 		}
-		if held := m.At(nil); !held.IsZero() && !p.Member.Slack.Close(held, p.Value()) {
+		if held := m.At(nil); !held.IsZero() {
 			all = append(all, stateDifference{p, now, held, p.Value()})
 		}
 	}

@@ -38,7 +38,7 @@ func counterWrap() *check {
 
 type wraps struct {
 	exam
-	lastTick event.Opt[int64]
+	lastTick int64
 	ticks    crossing
 	clients  []wrapNote
 }
@@ -74,10 +74,10 @@ func (w *wraps) note(client *match.Peer) *wrapNote {
 }
 
 func (w *wraps) tick(tick int64) {
-	if value := passed(w.lastTick.V, tick); w.lastTick.OK && value > 0 {
+	if value := passed(w.lastTick, tick); value > 0 {
 		w.ticks = crossing{match.Stamp{Tick: value, Time: w.Reader.TimeOf(value)}, "the tick", value}
 	}
-	w.lastTick = event.Some(tick)
+	w.lastTick = tick
 }
 
 func (w *wraps) packet(e *event.Event, c *match.Change) {

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/repscope/repscope/inspector/internal/leaf"
+	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/inspector/internal/match"
 	"github.com/repscope/repscope/inspector/internal/text"
 	"github.com/repscope/repscope/replay/event"
@@ -23,8 +25,8 @@ func desync() *check {
 	return &check{
 		code: "desync", level: Error, needs: []need{needLockstep},
 		about: "Peers differ on a property with `authority` `lockstep` at one tick. A client's value is its `sample` that gives that `tick` and no `t`. It is compared " +
-			"exactly, or within a declared `tolerance`, with the server's, or else with that of most other clients. The row names the first such " +
-			"tick and every property that differed there. Cause `rollback`: a rollback on that client had crossed the tick.",
+			"exactly, or within a declared `tolerance`, with the server's, or else with that of most other clients. The recording's first tick is not compared. " +
+			"The row names the first such tick and every property that differed there. Cause `rollback`: a rollback on that client had crossed the tick.",
 		fix:      "Start from the first property named. Save and restore all state that the simulation reads, and keep random numbers, iteration order and floats the same on every peer.",
 		replaces: []replacement{{codes: append(staleness(), "wrong-value", "applied-twice", "client-write")}},
 		cause:    &cause{explains: func(s *match.Span) bool { return s.Member.Lockstep() }},
@@ -81,7 +83,7 @@ func (l *lockstep) take(e *event.Event, c *match.Change) {
 		*past = append(*past, confirmed{p, l.Server, match.Stamp{Tick: e.Tick, Time: e.Time}, p.Value()})
 	case e.Kind == event.KindSample:
 		// A sample of a past tick is filed with its client's other lines, but keeps that tick's time.
-		tick := l.Reader.TickAt(e.Time)
+		tick := locate.TickAt(l.Reader, e.Time)
 		if l.Reader.TimeOf(tick) == e.Time && tick > l.Reader.Info().FirstTick {
 			l.waiting[tick] = append(l.waiting[tick], confirmed{p, c.Peer, match.Stamp{Tick: tick, Time: e.Time}, c.Mirror.Value()})
 		}
@@ -98,14 +100,10 @@ func (l *lockstep) rollback(e *event.Event, c *match.Change) {
 
 // compareUntil compares the values that were confirmed for ticks before a time.
 func (l *lockstep) compareUntil(end time.Duration) {
-	var due []int64
-	for tick, values := range l.waiting {
-		if values[0].at.Time < end {
-			due = append(due, tick)
+	for _, tick := range slices.Sorted(maps.Keys(l.waiting)) {
+		if l.waiting[tick][0].at.Time >= end {
+			return
 		}
-	}
-	slices.Sort(due)
-	for _, tick := range due {
 		byProperty := map[*match.Property][]confirmed{}
 		for _, c := range l.waiting[tick] {
 			byProperty[c.property] = append(slices.DeleteFunc(byProperty[c.property], func(old confirmed) bool { return old.peer == c.peer }), c)
@@ -133,7 +131,8 @@ func (l *lockstep) reference(all []confirmed) (best confirmed) {
 	p, at, most := all[0].property, all[0].at, 0
 	past := *l.server.Of(p.Key)
 	i := sort.Search(len(past), func(i int) bool { return past[i].at.Tick > at.Tick }) - 1
-	if i >= 0 && (past[i].at.Tick == at.Tick || !p.Sampled && at.Time <= l.Server.End && !l.Server.MayHaveLost(past[i].at.Time)) {
+	logsEveryWrite := !p.Sampled && at.Time <= l.Server.End && !l.Server.MayHaveLost(at.Time)
+	if i >= 0 && (past[i].at.Tick == at.Tick || logsEveryWrite && l.Server.Gap <= past[i].at.Time) {
 		return past[i]
 	}
 	for _, c := range all {

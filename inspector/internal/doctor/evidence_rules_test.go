@@ -67,16 +67,17 @@ func TestChecksOfStateThatNeedAnAlignedClock(t *testing.T) {
 
 func TestCausesAndCountsSurviveTicksAndTimesBelowZero(t *testing.T) {
 	for name, script := range map[string]string{
-		"a storm":  viewed + "1 gauge name=moves use=backlog client=ana max=9 value=9\n" + steps(10, 1.1, 0.1, "%[1] @ana correct #1.x") + end,
-		"a desync": lockstepMatch(5, ""),
+		"a storm":       viewed + "1 gauge name=moves use=backlog client=ana max=9 value=9\n" + steps(10, 1.1, 0.1, "%[1] @ana correct #1.x") + end,
+		"a desync":      lockstepMatch(5, ""),
+		"a wrong value": viewed + "1 tick\n1 @ana apply #1.hp=7" + end,
 	} {
-		lines := fixture.Script(script)
+		lines, shift := fixture.Script(script), either[int64](name == "a desync", 0, -7)
 		want := examine(t, lines).Findings[0]
 		got := examine(t, rewrite(t, lines, func(e *event.Event) bool {
-			e.Tick, e.Time = e.Tick-want.Tick, e.Time-time.Minute
+			e.Tick, e.Time = e.Tick-want.Tick+shift, e.Time-time.Minute
 			return true
 		})).Findings
-		if len(got) != 1 || got[0].Cause != want.Cause || got[0].Count != want.Count {
+		if len(got) != 1 || got[0].Tick != shift || got[0].Cause != want.Cause || got[0].Count != want.Count {
 			t.Errorf("%s gives %+v, want %+v", name, got, want)
 		}
 	}

@@ -61,7 +61,7 @@ func forbidden(x exam, m *match.Mirror, kind event.Kind) bool {
 
 // suspectLeak waits an allowance, since the owner may be about to change.
 func suspectLeak(x exam, m *match.Mirror, kind event.Kind) {
-	a, client, now, key, value := m.Copy.Actor, m.Peer, x.Now, m.Copy.Actor.Key, m.Property.At(m.Part)
+	a, client, now, value := m.Copy.Actor, m.Peer, x.Now, m.Property.At(m.Part)
 	o, wait, whose := about(now, a, m.Property.Member, client), client.Allowance(a), "no connection owns the actor"
 	if a.Owner != nil {
 		whose = "the actor belongs to " + a.Owner.ID
@@ -79,7 +79,7 @@ func suspectLeak(x exam, m *match.Mirror, kind event.Kind) {
 		return message + t.times(), evidence
 	}
 	x.At(now.Time+wait, func() {
-		excused := a.Key != key || a.HandedOver(client, now.Time-wait, x.Now.Time) || x.Server.Gap >= now.Time
+		excused := a.HandedOver(client, now.Time-wait, x.Now.Time) || x.Server.Gap >= now.Time
 		if !excused || o.member.Condition == "never" {
 			x.report(o)
 		}

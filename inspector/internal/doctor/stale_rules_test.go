@@ -59,6 +59,8 @@ func TestStarvation(t *testing.T) {
 		{"the budget, where holds are reported", spending(990, "#2:Puff", write+"; hold #3 reason=irrelevant"), "error never-sent", ""},
 		{"the budget, but the value was sent", spending(990, "#2:Puff", write+"; send #1.hp to=ana"), "error stale-value", ""},
 		{"the budget, during a hitch", spending(990, "#2:Puff", write+"; tick dur=4.5"), "warning server-hitch", ""},
+		{"the budget, but a gap may hide the send", spending(990, "#2:Puff", "4.967 gap\n"+write), "error stale-value", ""},
+		{"one row for all that it keeps back", wired + secondPawn + "1 spawn #3 class=Pawn; set #3.hp=5; hold #2 reason=saturated; hold #3 reason=saturated" + end, "error starved", "Other actors are affected too"},
 		{"spent on snapshots", spending(990, "#2 what=snapshot", write), "error starved", "Fog spent 100.0% of the bits sent. "},
 		{"spent on a message with no actor", spending(990, "#:chat", write), "error starved", "The largest spender was chat."},
 		{"spent on an actor with no class", spending(990, "#3:Puff", write), "error starved", "The largest spender was Puff."},
@@ -196,6 +198,7 @@ func TestWhatAWrapLeavesToOtherFindings(t *testing.T) {
 		{"another client's discards", before + wraps + bos + "6 set #1.hp=8\n6.1 @bo drop #1.hp reason=busy" + endBo, "error counter-wrap, error update-discarded", ""},
 		{"the server's drops", viewed + "4 tick\n4.267 set #1.hp=9; drop #1.hp to=ana reason=saturated\n4.3 drop #1.hp to=ana reason=saturated" + end, "error starved", ""},
 		{"packets from another client", before + "6 packet to=ana seq=100 bits=9; set #1.hp=9\n6.01 @bo apply #1.hp=9; packet to=ana seq=200 bits=9\n6.1 @ana drop #1.hp reason=old; drop #1.hp reason=old" + endBo, "error update-discarded", ""},
+		{"further packets before the first discard", viewed + "5.9 packet to=ana seq=255 bits=9\n6 packet to=ana seq=256 bits=9; packet to=ana seq=257 bits=9; set #1.hp=9\n6.1 @ana drop #1.hp reason=old; drop #1.hp reason=old" + end, "error counter-wrap", ""},
 		{"a packet with no seq", viewed + "6 packet to=ana seq=254 bits=9; packet to=ana bits=9; set #1.hp=9\n6.1 @ana drop #1.hp reason=old; drop #1.hp reason=old" + end, "error update-discarded", ""},
 	})
 }
@@ -236,6 +239,9 @@ func TestMissingActors(t *testing.T) {
 		{"a hitch", viewed + "1 tick dur=2\n" + secondPawn + "3.1 @ana spawn #2; apply #2.hp=5" + end, "warning server-hitch", ""},
 		{"a short life", viewed + bare + "1.5 destroy #2" + end, "", ""},
 		{"the client leaves", viewed + bare + "1.5 leave client=ana" + end, "", ""},
+		{"a joiner leaves at once", viewed + "3 join client=bo\n3.1 @bo spawn #hud class=HUD\n3.5 leave client=bo" + endBo, "", ""},
+		{"a gap on the server, and then another client spawns it", viewed + withBo + bare + "1.5 gap\n1.6 @bo spawn #2" + endBo, "", ""},
+		{"a send and a release of an unknown actor", viewed + "1 send #9 what=spawn to=ana; release #9" + end, "", ""},
 		{"the client had it, and let it go", viewed + bare + "1.1 @ana spawn #2; 1.5 destroy #2" + end, "", ""},
 		{"the client let it go, and is still sent it", wired + "1 tick\n1 @ana destroy #1\n3 set #1.hp=9; send #1.hp to=ana" + end, "error stale-value", ""},
 		{"the client's log begins later", "0 tick t=0; join client=ana; spawn #1 class=Pawn\n5 spawn #2 class=Pawn\n5.1 @ana spawn #2" + end, "", ""},
@@ -273,6 +279,7 @@ func TestHowStalenessIsTold(t *testing.T) {
 		{"a first value", viewed + secondPawn + "1.1 @ana spawn #2" + end, stale, "hp was 5 at tick 30, and the recording does not show what became of it; ana still has no value"},
 		{"overtaken", viewed + hpWritten + hpOvertaken + end, stale, "hp was 9 at tick 30, when ana went back to an earlier state"},
 		{"the owner's write", declare(`{"x":{"authority":"owner"}}`) + viewed + withBo + owners + "1 tick; @ana set #1.x=7" + endBo, stale, "on its owner, and the server never applied that"},
+		{"the owner's write, where sends are reported", declare(`{"x":{"authority":"owner"}}`) + viewed + withBo + owners + "0.6 send #1.x to=bo\n1 tick; @ana set #1.x=7" + endBo, stale, "never applied that"},
 		{"a row for each property", viewed + "0.1 set #1.mp=1\n0.2 @ana apply #1.mp=1\n1 set #1.hp=9; set #1.mp=2" + end, stale + ", " + stale, ""},
 		{"a row for each first value", viewed + "0 set #1.mp=1\n0.2 @ana apply #1.mp=1\n" + secondPawn + "1 set #2.mp=2\n1.1 @ana spawn #2" + end, stale + ", " + stale, ""},
 		{"one row for an actor that never shows", "0 tick t=0; set #1.hp=1; set #1.mp=1\n0.1 @ana apply #1.hp=1; apply #1.mp=1\n1 set #2.hp=5; set #2.mp=5" + end, stale, "It also affects mp"},
@@ -301,10 +308,11 @@ func TestGhosts(t *testing.T) {
 
 func TestMissedMulticasts(t *testing.T) {
 	const (
-		paint  = "1 call #1:Paint id=1 kind=multicast; set #1.colour=red by=1\n1.1 @ana set #1.colour=red by=1\n"
-		bo     = "2 join client=bo\n2.1 @bo spawn #1; apply #1.hp=100\n"
-		late   = viewed + paint + bo
-		missed = "warning missed-multicast"
+		paint     = "1 call #1:Paint id=1 kind=multicast; set #1.colour=red by=1\n1.1 @ana set #1.colour=red by=1\n"
+		bo        = "2 join client=bo\n2.1 @bo spawn #1; apply #1.hp=100\n"
+		late      = viewed + paint + bo
+		missed    = "warning missed-multicast"
+		onClients = "1 call #1:Paint id=1 kind=multicast\n1.1 @ana set #1.colour=red by=1\n"
 		// elsewhere shows the same property on another actor.
 		elsewhere = "0.5 spawn #2 class=Pawn; set #2.colour=blue; hold #2 to=bo reason=irrelevant\n0.55 @ana spawn #2\n"
 	)
@@ -325,10 +333,12 @@ func TestMissedMulticasts(t *testing.T) {
 		{"saturated, but it never replicates", late + "2.2 hold #1 to=bo reason=saturated" + endBo, missed, ""},
 		{"it replicates, and the joiner may not say so", viewed + elsewhere + "0.6 @ana apply #2.colour=blue\n" + paint + bo + endBo, "", ""},
 		{"it is sent, and the joiner may not say so", viewed + elsewhere + "0.6 send #2.colour to=ana\n" + paint + bo + endBo, "", ""},
-		{"a handler on clients, whose value a poll then finds", viewed + "1 call #1:Paint id=1 kind=multicast\n1.1 @ana set #1.colour=red by=1\n" + bo + "2.2 @bo sample #1.colour=white; 4 sample #1.colour=red" + endBo, "", ""},
-		{"a handler on clients, whose value polls never find", viewed + "1 call #1:Paint id=1 kind=multicast\n1.1 @ana set #1.colour=red by=1\n" + bo + "2.2 @bo sample #1.colour=white; 4 sample #1.colour=white" + endBo, missed, "had \"white\""},
-		{"a handler on clients, whose value is applied late", viewed + "1 call #1:Paint id=1 kind=multicast\n1.1 @ana set #1.colour=red by=1\n" + bo + "4 @bo apply #1.colour=red" + endBo, "", ""},
-		{"a handler on clients, and the joiner applies a default", viewed + "1 call #1:Paint id=1 kind=multicast\n1.1 @ana set #1.colour=red by=1\n" + bo + "2.1 @bo apply #1.colour=white" + endBo, missed, ""},
+		{"a handler on clients, whose value a poll then finds", viewed + onClients + bo + "2.2 @bo sample #1.colour=white; 4 sample #1.colour=red" + endBo, "", ""},
+		{"a handler on clients, whose value polls never find", viewed + onClients + bo + "2.2 @bo sample #1.colour=white; 4 sample #1.colour=white" + endBo, missed, "had \"white\""},
+		{"a handler on clients, whose value is applied late", viewed + onClients + bo + "4 @bo apply #1.colour=red" + endBo, "", ""},
+		{"a handler on clients, and the joiner applies a default", viewed + onClients + bo + "2.1 @bo apply #1.colour=white" + endBo, missed, ""},
+		{"saturated only before it arrived", viewed + onClients + "1.5 hold #1 to=bo reason=saturated\n2 release #1 to=bo\n" + bo +
+			"2.2 spawn #2 class=Pawn; set #2.colour=blue; hold #2 to=ana reason=irrelevant; send #2.colour to=bo\n2.3 @bo spawn #2; apply #2.colour=blue" + endBo, missed, ""},
 	})
 	runCases(t, []scripted{{"counted once for a copy that is made again", late + "2.3 @bo destroy #1; 2.5 spawn #1; apply #1.hp=100" + endBo, "missed-multicast@30"}})
 }

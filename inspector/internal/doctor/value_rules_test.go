@@ -118,7 +118,7 @@ func TestDesyncs(t *testing.T) {
 		{"by tick", exact + differ + endBo, desync, "ana first differed from the server at tick 30, on Pawn[1].x; they differed at 1 tick."},
 		{"a sample with only a time", exact + server + "2.01 @ana sample #1.x=6" + endBo, "", ""},
 		{"a set", exact + server + "@ana set #1.x=6 tick=30" + endBo, "", ""},
-		{"from before the recording", exact + "0 set #1.x=1\n@ana sample #1.x=6 tick=-5" + endBo, "", ""},
+		{"the first tick", exact + "0 set #1.x=1\n@ana sample #1.x=6 tick=0" + endBo, "", ""},
 		{"confirmed again, rightly", exact + differ + "@ana sample #1.x=0.1 tick=30" + endBo, "", ""},
 		{"rounded to float32", exact + server + "@ana sample #1.x=0.10000000149011612 tick=30" + endBo, desync, ""},
 		{"within the tolerance", peers(`,"tolerance":0.5`) + server + "@ana sample #1.x=0.59 tick=30" + endBo, "", ""},
@@ -128,7 +128,11 @@ func TestDesyncs(t *testing.T) {
 		{"the server polled at that tick", exact + "1 sample #1.x=1\n1.1 sample #1.x=2\n" + agreed + endBo, desync, ""},
 		{"the server polled only before", exact + "1 sample #1.x=1\n1.1 tick\n" + agreed + endBo, "", ""},
 		{"the server's log has stopped", exact + "1 set #1.x=1\n" + agreed, "", ""},
-		{"the server's gap may hide a write", exact + "1 set #1.x=1\n@ana sample #1.x=6 tick=33\n5 @ana mark text=frame\n6 @ana mark text=frame tick=170\n8 gap" + endBo, "", ""},
+		{"the server's gap may hide a write", exact + "1 set #1.x=1\n1.067 gap\n1.1 tick\n" + agreed + endBo, "", ""},
+		{"the server states its value after a gap", exact + "1 gap; set #1.x=1\n1.1 tick\n" + agreed + endBo, desync, ""},
+		{"a tick in which the server logs nothing", exact + "1 set #1.x=1\n" + agreed + endBo, desync, "at tick 33"},
+		{"the server's silence turns out to be a gap", exact + "1 set #1.x=1\n" + agreed + "5 @ana mark text=frame\n8 gap" + endBo, "", ""},
+		{"a removal of what never was", exact + "1 unset #1.z" + endBo, "", ""},
 		{"a rollback across the tick", exact + differ + "2.01 @ana rollback of=30" + endBo, desync, "desync error rollback"},
 		{"a rollback to the tick after", exact + differ + "2.01 @ana rollback of=31" + endBo, desync, "desync error  30"},
 		{"a rollback before the tick", exact + "0.5 tick\n0.51 @ana rollback of=10\n" + differ + endBo, desync, "desync error  30"},
@@ -219,8 +223,8 @@ func TestWhatExcusesALeak(t *testing.T) {
 		{"a gap hides the owner, simulated-only", with("simulated-only", "0.1 @ana spawn #1 role=autonomous\n"+hidden+toAna), "", ""},
 		{"a gap hides the owner, initial-or-owner", with("initial-or-owner", hidden+toBo), "", ""},
 		{"the owner's role is not known", with("autonomous-only", owned+toAna), "", ""},
-		{"skip-owner, with the actor", with("skip-owner", roles+"0 set #1.x=1; send #1.x to=ana"), "", ""},
-		{"simulated-only, with the actor", with("simulated-only", roles+"0 set #1.x=1; send #1.x to=ana"), "", ""},
+		{"skip-owner, with the actor", with("skip-owner", roles+"2 @ana destroy #1\n"+toAna+"3.05 @ana spawn #1; apply #1.hp=100"), "", ""},
+		{"simulated-only, with the actor", with("simulated-only", roles+"2 @ana destroy #1\n"+toAna+"3.05 @ana spawn #1; apply #1.hp=100"), "", ""},
 		{"initial-only, changed", with("initial-only", toBo), leak, "send, to bo]"},
 		{"initial-only, sent again unchanged", with("initial-only", "0 set #1.x=1\n3 send #1.x to=bo"), "", ""},
 		{"initial-only, changed as the actor arrives", with("initial-only", "0.9 set #1.x=1; send #1.x to=bo"), "", ""},
@@ -228,4 +232,44 @@ func TestWhatExcusesALeak(t *testing.T) {
 		{"initial-only, after dormancy", with("initial-only", "1 hold #1 reason=dormant\n2 release #1 reason=dormant\n"+toBo), "", ""},
 		{"initial-only, restated after a gap", with("initial-only", "0 set #1.x=1\n2 gap; set #1.x=1\n3 send #1.x to=bo"), "", ""},
 	})
+}
+
+func TestFaultsThatReplaceStaleness(t *testing.T) {
+	const (
+		// At 3 s the server writes a value that ana never gets.
+		write     = "3 set #1.hp=8\n"
+		overwrite = wired + "1 set #1.hp=9; send #1.hp to=ana\n1.1 @ana apply #1.hp=9\n" + write + "3.05 @ana set #1.hp=100\n"
+		ghost     = wired + "0.2 spawn #2 class=Pawn\n0.25 @ana spawn #2\n0.5 destroy #2\n0.55 @ana destroy #2\n1 destroy #1\n2.5 spawn #1 class=Pawn\n" + write
+		joiner    = wired + "1 call #1:Hurt id=1 kind=multicast\n1 hold #1 to=ana reason=irrelevant\n1.1 @ana destroy #1\n" +
+			"2.8 call #1:Hurt id=2 kind=multicast; set #1.hp=8 by=2\n3 release #1 to=ana reason=irrelevant\n3.05 @ana spawn #1; apply #1.hp=100\n"
+	)
+	lockstep := declare(`{"hp":{"authority":"lockstep"}}`) + wired + write
+	var cases []ruled
+	for code, obstacle := range map[string]string{
+		"never-sent":       "",
+		"dormant-write":    "2.7 hold #1 reason=dormant",
+		"not-checked":      "2.7 check #1",
+		"starved":          "3.1 drop #1.hp to=ana reason=saturated",
+		"update-discarded": "3.1 @ana drop #1.hp reason=busy",
+		"lost-update":      "3.1 packet to=ana seq=1 bits=9; send #1.hp to=ana\n3.3 lost to=ana seq=1",
+	} {
+		cases = append(cases,
+			ruled{code + " alone", wired + write + obstacle + end, "error " + code, ""},
+			ruled{code + " and a client's write", overwrite + obstacle + end, "error client-write", ""},
+			ruled{code + " and a ghost", ghost + obstacle + end, "error ghost-actor", ""},
+			ruled{code + " and lockstep", lockstep + obstacle + end, "", ""})
+		if code != "lost-update" { // a value that is sent is no multicast's alone
+			cases = append(cases, ruled{code + " and a multicast", joiner + obstacle + end, "warning missed-multicast", ""})
+		}
+	}
+	raced := declare(`{"hp":{"authority":"owner"}}`) + wired + withBo + owned +
+		"0.5 @ana set #1.hp=50\n0.6 apply #1.hp=50 from=ana; send #1.hp to=bo\n0.7 @bo apply #1.hp=50\n2 @ana set #1.hp=5\n2.033 owner #1\n2.067 drop #1.hp from=ana reason=no-owner\n"
+	const putRight = "2.1 set #1.hp=0\n2.15 @ana apply #1.hp=0\n"
+	runInTimeOrder(t, append(cases, []ruled{
+		{"a repeated element and lockstep", declare(`{"bag":{"authority":"lockstep"}}`) + viewed + "1 set #1.bag=[1]\n1.1 @ana apply #1.bag=[1,1]" + end, "", ""},
+		{"stale-value and a race", raced + endBo, "error owner-race", ""},
+		{"never-sent and a race", raced + putRight + "2.1 @bo apply #1.hp=5" + endBo, "error owner-race", ""},
+		{"update-discarded and a race", raced + putRight + "2.15 @bo drop #1.hp reason=not-owner" + endBo, "error owner-race", ""},
+		{"wrong-value and a race", raced + putRight + "2.15 @bo apply #1.hp=77" + endBo, "error owner-race", ""},
+	}...))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/repscope/repscope/inspector/internal/fixture"
 	"github.com/repscope/repscope/inspector/internal/locate"
+	"github.com/repscope/repscope/inspector/internal/match"
 	"github.com/repscope/repscope/inspector/internal/table"
 	"github.com/repscope/repscope/replay"
 )
@@ -48,6 +49,14 @@ func TestListingStopsAtTheFirstError(t *testing.T) {
 	})
 	if !errors.Is(err, full) || calls != 1 {
 		t.Errorf("got %v after %d calls", err, calls)
+	}
+}
+
+func TestADelayNeedsAnAlignedClock(t *testing.T) {
+	columns := Columns(strings.ToUpper)
+	delay := columns[slices.IndexFunc(columns, func(c table.Column[*Shot]) bool { return c.Name == "delay" })]
+	if got := delay.Get(&Shot{Client: Judge{Peer: &match.Peer{}}, Server: Judge{Peer: &match.Peer{Aligned: true}}}); got != nil {
+		t.Errorf("got %v", got)
 	}
 }
 
