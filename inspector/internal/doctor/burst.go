@@ -69,7 +69,7 @@ const (
 // flap counts one flip of a's, as p saw it, and reports it if it is one of too many.
 func (x exam) flap(flips *byActor[*match.Peer, burst], c *match.Change, p *match.Peer, what string, also *match.Peer) {
 	a, now := c.Actor, x.Now
-	if a == nil || !a.Alive || now.Time <= a.Spawned.Time || !c.Peer.Aligned {
+	if !a.Alive || now.Time <= a.Spawned.Time || !c.Peer.Aligned {
 		return
 	}
 	added, began := flips.of(a, p).add(now, flapSize, flapWindow)

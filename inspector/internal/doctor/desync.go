@@ -26,7 +26,7 @@ func desync() *check {
 		code: "desync", level: Error, needs: []need{needLockstep},
 		about: "Peers differ on a property with `authority` `lockstep` at one tick. A client's value is its `sample` that gives that `tick` and no `t`. It is compared " +
 			"exactly, or within a declared `tolerance`, with the server's, or else with that of most other clients. The recording's first tick is not compared. " +
-			"The row names the first such tick and every property that differed there. Cause `rollback`: a rollback on that client had crossed the tick.",
+			"The row names the first such tick and every property that differed there. Cause `rollback`: a rollback on either of the two had crossed the tick.",
 		fix:      "Start from the first property named. Save and restore all state that the simulation reads, and keep random numbers, iteration order and floats the same on every peer.",
 		replaces: []replacement{{codes: append(staleness(), "wrong-value", "applied-twice", "client-write")}},
 		cause:    &cause{explains: func(s *match.Span) bool { return s.Member.Lockstep() }},

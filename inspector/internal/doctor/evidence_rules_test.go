@@ -71,13 +71,13 @@ func TestCausesAndCountsSurviveTicksAndTimesBelowZero(t *testing.T) {
 		"a desync":      lockstepMatch(5, ""),
 		"a wrong value": viewed + "1 tick\n1 @ana apply #1.hp=7" + end,
 	} {
-		lines, shift := fixture.Script(script), either[int64](name == "a desync", 0, -7)
+		lines := fixture.Script(script)
 		want := examine(t, lines).Findings[0]
 		got := examine(t, rewrite(t, lines, func(e *event.Event) bool {
-			e.Tick, e.Time = e.Tick-want.Tick+shift, e.Time-time.Minute
+			e.Tick, e.Time = e.Tick-want.Tick, e.Time-time.Minute
 			return true
 		})).Findings
-		if len(got) != 1 || got[0].Tick != shift || got[0].Cause != want.Cause || got[0].Count != want.Count {
+		if len(got) != 1 || got[0].Tick != 0 || got[0].Cause != want.Cause || got[0].Count != want.Count {
 			t.Errorf("%s gives %+v, want %+v", name, got, want)
 		}
 	}

@@ -137,6 +137,7 @@ func TestDesyncs(t *testing.T) {
 		{"a rollback to the tick after", exact + differ + "2.01 @ana rollback of=31" + endBo, desync, "desync error  30"},
 		{"a rollback before the tick", exact + "0.5 tick\n0.51 @ana rollback of=10\n" + differ + endBo, desync, "desync error  30"},
 		{"a rollback, and then others", exact + differ + "2.01 @ana rollback of=30; 2.5 rollback of=58" + endBo, desync, "desync error rollback"},
+		{"the server's rollback", exact + differ + "2.1 rollback of=30" + endBo, desync, "desync error rollback"},
 		{"a third client's rollback", exact + differ + "2.01 @bo rollback of=30" + endBo, desync, "desync error  30"},
 		{"in place of wrong-value", exact + differ + "2.1 @ana apply #1.y=9" + endBo, desync, ""},
 	})
