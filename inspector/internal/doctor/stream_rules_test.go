@@ -161,7 +161,7 @@ func TestRulesOfHeadOfLine(t *testing.T) {
 		{"stalls with no loss", stalling{lost: []int{}}.script(), "", ""},
 		{"one loss explains one stall", stalling{stalls: []int{20, 25, 30}, lost: []int{20}}.script(), "", ""},
 		{"losses after the calls that waited", stalling{stalls: []int{20, 50, 80}, lost: []int{21, 51, 81}, wait: 0.12}.script(), "", ""},
-		{"a few calls on other actors", stalling{actor: elsewhere(15, 13)}.script(), stalled, ""},
+		{"a few calls on other actors", stalling{stalls: []int{20, 38, 56}, actor: elsewhere(15, 6)}.script(), stalled, ""},
 		{"calls that go on to many actors", stalling{actor: elsewhere(15, 1)}.script(), "", ""},
 		{"a gap during one", plain + "3.2 gap", "", ""},
 		{"a hitch during one", plain + "3.1 tick dur=0.15", "warning server-hitch", ""},
