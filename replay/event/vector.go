@@ -10,26 +10,30 @@ import (
 // The count is 0 unless v has exactly that form: floats named x, y and perhaps
 // z, in that order. It is much quicker than [Value.Members].
 func (v Value) Vec() (x, y, z float64, n int) {
-	axes, n := v.raw().Axes()
-	if v.raw().Tag() == packed.Object {
-		axes, n = objectAxes(v.raw().Text())
+	r := (*packed.Value)(&v)
+	a, b, c := r.Numbers()
+	switch r.Tag() {
+	case packed.Vec2:
+		return math.Float64frombits(a), math.Float64frombits(b), 0, 2
+	case packed.Vec3:
+		return math.Float64frombits(a), math.Float64frombits(b), math.Float64frombits(c), 3
+	case packed.Object:
+		return objectAxes(r.Text())
 	}
-	if n == 0 {
-		return 0, 0, 0, 0
-	}
-	return math.Float64frombits(axes[0]), math.Float64frombits(axes[1]), math.Float64frombits(axes[2]), n
+	return 0, 0, 0, 0
 }
 
-func objectAxes(body string) (axes [3]uint64, n int) {
+func objectAxes(body string) (x, y, z float64, n int) {
+	var axes [3]float64
 	for ; body != "" && n < len(axes); n++ {
 		key, rest := packed.NextKey(body)
 		if key != packed.AxisName(n) || packed.Tag(rest[0]) != packed.Float {
-			return axes, 0
+			return 0, 0, 0, 0
 		}
-		axes[n], body = packed.Uint64(rest[1:]), rest[9:]
+		axes[n], body = math.Float64frombits(packed.Uint64(rest[1:])), rest[9:]
 	}
 	if body != "" || n < 2 {
-		return axes, 0
+		return 0, 0, 0, 0
 	}
-	return axes, n
+	return axes[0], axes[1], axes[2], n
 }

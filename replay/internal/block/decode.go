@@ -51,7 +51,6 @@ type shape struct {
 	mask          uint64 // the fields that its events are returned with
 	envelope      uint64 // those of them that are in the envelope
 	names         int32  // where its other names start in Decoder.nameRefs
-	firstName     string // the first of those, which for most is all
 	path          int32  // in Decoder.names, as are the recipients
 	recipients    int32
 	value, extras layout
@@ -83,6 +82,12 @@ type name struct {
 func (d *Decoder) Load(block []byte, filter Filter) error {
 	d.order, d.position, d.run, d.envelopes.at = d.order[:0], 0, -1, [envelopeCount]int{}
 	d.names, d.nameRefs, d.nextRow = d.names[:0], d.nameRefs[:0], 0
+	d.pointers.point(&d.event)
+	d.scratch = scratches.Get().(*scratch)
+	defer func() {
+		scratches.Put(d.scratch)
+		d.scratch = nil
+	}()
 	r := &column.Reader{Data: block}
 	budget := allowance + expansion*len(block)
 	var err error
@@ -252,7 +257,7 @@ func (d *Decoder) countLeaves(l *layout) bool {
 	template := &d.names[l.template]
 	ok := template.check(l.form)
 	l.leaves, l.body, l.offsets = int32(len(template.offsets)), template.text, template.offsets
-	return ok
+	return ok && l.leaves <= maxReadLeaves
 }
 
 // mayWant reports whether the tables leave room for a wanted event.

@@ -20,35 +20,51 @@ type Decoder struct {
 
 	position     int // in order, of the next event to consider
 	run          int
-	textRow      int32 // where its texts start
-	slot         *slot
-	row, nextRow int32  // where in the tape the event's numbers start, and the next one's
+	slot         int32  // of the event that Next moved to
+	row, nextRow int32  // where in the tape that event's numbers start, and the next one's
 	filled       uint64 // the mask of the fields that event has
-	event        event.Event
 	pointers     fields
+	event        event.Event
 
 	// The loaded block.
 	order                            []int32
+	recipes                          []recipe // by slot
+	tape                             []cell   // see lineUp
+	arrivalStep                      int64    // from one event of a run to the next
+	runTicks, runMicros, runArrivals []uint64
+	envelopes                        envelopes
 	slots                            []slot
 	shapes                           []shape
 	names                            []name
 	nameRefs                         []int32
-	tape                             []column.Number // see lineUp
 	texts                            [][]byte
-	envelopes                        envelopes
-	runTicks, runMicros, runArrivals []uint64
-	arrivalStep                      int64 // from one event of a run to the next
 	tables, fields, values, digits   []byte
 	shared                           sharedValues
 
-	// For loading.
-	numbers    []column.Number // each slot's rows
-	indexes    []int32
-	room       int // numbers that may still be decoded
-	coder      column.Coder
-	model      orderModel
-	successors []successor
-	ints       []uint64
+	*scratch // nil except during Load
+}
+
+// recipe is all that a common event needs of its slot and shape, in one cache line.
+// A reader of many peers has too many slots loaded to keep more of them at hand.
+type recipe struct {
+	actor, first, second string // its names, in the order of their fields
+	mask                 uint64
+	fieldWidth, width    int16      // on the tape, before the value and in all
+	kind                 event.Kind // 0 if the slot is not wanted
+	form                 packed.Tag // None if its events are returned with no value
+	enveloped, lastOnly  bool
+}
+
+// cell is a number on the tape, as a body has it: its tag, then its bits.
+type cell [9]byte
+
+func (c *cell) bits() uint64 { return binary.LittleEndian.Uint64(c[1:]) }
+
+func (c *cell) float() float64 { return math.Float64frombits(c.bits()) }
+
+func (c *cell) set(n column.Number) {
+	c[0] = byte(n.Tag)
+	binary.LittleEndian.PutUint64(c[1:], n.Bits)
 }
 
 // Next moves to the next event, and reports whether there is one.
@@ -57,26 +73,25 @@ func (d *Decoder) Next() bool {
 		entry := d.order[d.position]
 		d.position++
 		d.Stamp.Arrival += d.arrivalStep
-		s := &d.slots[entry>>flagBits]
-		if entry&flagMask != 0 && !d.takeFlags(entry, s) || !s.wanted {
+		r := &d.recipes[entry>>flagBits]
+		if entry&flagMask != 0 && !d.takeFlags(entry, r) || r.kind == 0 {
 			continue
 		}
-		d.slot, d.row, d.textRow = s, d.nextRow, s.texts
-		d.nextRow += s.fieldWidth + s.valueWidth
-		s.texts += s.shape.textWidth
+		d.slot, d.row = entry>>flagBits, d.nextRow
+		d.nextRow += int32(r.width)
 		return true
 	}
 	return false
 }
 
 // takeFlags reports whether the entry's event is still needed.
-func (d *Decoder) takeFlags(entry int32, s *slot) bool {
+func (d *Decoder) takeFlags(entry int32, r *recipe) bool {
 	if entry&startsRun != 0 {
 		d.run++
 		d.Stamp = Stamp{int64(d.runTicks[d.run]), int64(d.runMicros[d.run]), int64(d.runArrivals[d.run])}
 	}
-	if entry&newEnvelope != 0 {
-		d.envelopes.advance(s.shape.envelope)
+	if entry&newEnvelope != 0 && r.enveloped {
+		d.envelopes.advance(r.mask & envelopeFields)
 	}
 	return entry&superseded == 0
 }
@@ -88,35 +103,35 @@ const rareMask = wholeMask &^ (nameMask | integerMask)
 // next call overwrites the result, and the caller may change nothing in it but
 // those three.
 func (d *Decoder) Event() *event.Event {
-	e, s, sh := &d.event, d.slot, d.slot.shape
-	if d.pointers.names[0] == nil {
-		d.pointers.point(e)
-	}
+	e, r := &d.event, &d.recipes[d.slot]
 	// Zeroing the whole event would cost more than decoding it.
-	if stale := d.filled &^ sh.mask; stale != 0 || d.filled&rareMask != 0 {
-		d.clear(stale | d.filled&rareMask)
+	if stale := d.filled&^r.mask | d.filled&rareMask; stale != 0 {
+		d.clear(stale)
 	}
-	e.Kind, d.filled = sh.kind, sh.mask
-	e.Actor = s.actorID
-	own := sh.mask &^ (hasActor | sh.envelope)
+	e.Kind, e.Actor, d.filled = r.kind, r.actor, r.mask
+	own := r.mask &^ hasActor
+	if r.enveloped {
+		own &^= envelopeFields
+		d.fillEnvelope(r.mask)
+	}
 	if m := own & nameMask; m != 0 {
-		*d.pointers.names[bits.TrailingZeros64(m)] = sh.firstName
-		for m, ref := m&(m-1), sh.names+1; m != 0; m, ref = m&(m-1), ref+1 {
-			*d.pointers.names[bits.TrailingZeros64(m)] = d.names[d.nameRefs[ref]].string()
+		*d.pointers.names[bits.TrailingZeros64(m)] = r.first
+		if m &= m - 1; m != 0 {
+			*d.pointers.names[bits.TrailingZeros64(m)] = r.second
 		}
-	}
-	if sh.envelope != 0 {
-		d.fillEnvelope(sh.envelope)
+		for m, i := m&(m-1), int32(2); m != 0; m, i = m&(m-1), i+1 {
+			*d.pointers.names[bits.TrailingZeros64(m)] = d.names[d.nameRefs[d.slots[d.slot].shape.names+i]].string()
+		}
 	}
 	at := d.row
 	for m := own & integerMask; m != 0; m, at = m&(m-1), at+1 {
-		*d.pointers.integers[bits.TrailingZeros64(m)-firstInteger] = event.Some(int64(d.tape[at].Bits))
+		*d.pointers.integers[bits.TrailingZeros64(m)-firstInteger] = event.Some(int64(d.tape[at].bits()))
 	}
 	if own&rareMask != 0 {
-		d.fillRare(d.tape[at:])
+		d.fillRare(d.tape[at:d.row+int32(r.fieldWidth)], r.mask)
 	}
-	if sh.valued {
-		d.fillValue()
+	if r.form != packed.None {
+		d.fillValue(r)
 	} else if !e.Value.IsZero() {
 		e.Value = event.Value{}
 	}
@@ -146,81 +161,85 @@ func (d *Decoder) clear(mask uint64) {
 	}
 }
 
-// fillRare is given the event's row from its floats on.
-func (d *Decoder) fillRare(row []column.Number) {
-	e, sh := &d.event, d.slot.shape
-	for m := sh.mask & floatMask; m != 0; m, row = m&(m-1), row[1:] {
-		*d.pointers.floats[bits.TrailingZeros64(m)-firstFloat] = event.Some(math.Float64frombits(row[0].Bits))
+// fillRare is given the event's fields from its floats on. The last says where its texts are, if it has any.
+func (d *Decoder) fillRare(row []cell, mask uint64) {
+	e := &d.event
+	for m := mask & floatMask; m != 0; m, row = m&(m-1), row[1:] {
+		*d.pointers.floats[bits.TrailingZeros64(m)-firstFloat] = event.Some(row[0].float())
 	}
-	for m := sh.mask & counterMask; m != 0; m, row = m&(m-1), row[1:] {
-		*d.pointers.texts[bits.TrailingZeros64(m)-firstCounter] = strconv.FormatUint(row[0].Bits, 10)
+	for m := mask & counterMask; m != 0; m, row = m&(m-1), row[1:] {
+		*d.pointers.texts[bits.TrailingZeros64(m)-firstCounter] = strconv.FormatUint(row[0].bits(), 10)
 	}
-	text := d.textRow
-	for m := sh.mask & textMask; m != 0; m, text = m&(m-1), text+1 {
-		*d.pointers.texts[bits.TrailingZeros64(m)-firstText] = string(d.texts[text])
+	var texts [][]byte
+	if mask&textMask != 0 || mask&hasExtras != 0 && d.slots[d.slot].shape.textWidth > 0 {
+		texts = d.texts[row[len(row)-1].bits():]
 	}
-	if sh.mask&hasPath != 0 {
+	for m := mask & textMask; m != 0; m, texts = m&(m-1), texts[1:] {
+		*d.pointers.texts[bits.TrailingZeros64(m)-firstText] = string(texts[0])
+	}
+	e.Reliable = event.Opt[bool]{V: mask&isReliable != 0, OK: mask&hasReliable != 0}
+	e.Applied = mask&isApplied != 0
+	if mask&(hasPath|hasRecipients|hasExtras) == 0 {
+		return
+	}
+	sh := d.slots[d.slot].shape
+	if mask&hasPath != 0 {
 		e.Path = event.Value(packed.Text(packed.Array, d.names[sh.path].string()))
 	}
-	if sh.mask&hasRecipients != 0 {
+	if mask&hasRecipients != 0 {
 		e.Recipients = []string{}
 		for list := (column.Reader{Data: d.names[sh.recipients].raw}); len(list.Data) > 0; {
 			e.Recipients = append(e.Recipients, string(list.Bytes()))
 		}
 	}
-	e.Reliable = event.Opt[bool]{V: sh.mask&isReliable != 0, OK: sh.mask&hasReliable != 0}
-	e.Applied = sh.mask&isApplied != 0
 	switch {
-	case sh.mask&hasExtras == 0:
+	case mask&hasExtras == 0:
 	case sh.extras.form == formWhole:
-		setExtras(e, string(d.texts[text]))
+		setExtras(e, string(texts[0]))
 	default:
 		setExtras(e, sh.extras.fill(row))
 	}
 }
 
-func (d *Decoder) fillValue() {
-	e, l, row := &d.event, &d.slot.shape.value, d.tape[d.row+d.slot.fieldWidth:]
-	if d.slot.lastOnly {
-		d.slot.needed--
-		if d.slot.needed > 0 {
-			e.Value = event.Null()
+func (d *Decoder) fillValue(r *recipe) {
+	v, row := (*packed.Value)(&d.event.Value), d.tape[d.row+int32(r.fieldWidth):]
+	if r.lastOnly {
+		d.slots[d.slot].needed--
+		if d.slots[d.slot].needed > 0 {
+			*v = packed.Scalar(packed.Null, 0)
 			return
 		}
 	}
-	switch l.form {
+	switch r.form {
 	case packed.Float:
-		e.Value = event.Value(packed.Scalar(row[0].Tag, row[0].Bits))
-	case packed.Vec2, packed.Vec3:
-		var axes [3]float64
-		for i, n := range row[:l.leaves] {
-			axes[i] = math.Float64frombits(n.Bits)
-		}
-		e.Value = event.Value(packed.Vector(l.form, axes[0], axes[1], axes[2]))
+		v.SetNumbers(packed.Tag(row[0][0]), row[0].bits(), 0, 0)
+	case packed.Vec2:
+		v.SetNumbers(r.form, row[0].bits(), row[1].bits(), 0)
+	case packed.Vec3:
+		v.SetNumbers(r.form, row[0].bits(), row[1].bits(), row[2].bits())
 	case packed.Array, packed.Object:
-		e.Value = event.Value(packed.Text(l.form, l.fill(row)))
+		*v = packed.Text(r.form, d.slots[d.slot].shape.value.fill(row))
 	case formWhole:
-		whole := column.Reader{Data: d.texts[row[0].Bits]}
-		e.Value = event.Value(packed.Text(packed.Tag(whole.Byte()), string(whole.Bytes())))
+		whole := column.Reader{Data: d.texts[row[0].bits()]}
+		*v = packed.Text(packed.Tag(whole.Byte()), string(whole.Bytes()))
 	default:
-		e.Value = event.Value(packed.Scalar(l.form, 0))
+		v.SetNumbers(r.form, 0, 0, 0)
 	}
-	if e.Kind == event.KindMatch {
+	if e := &d.event; e.Kind == event.KindMatch {
 		e.Header, e.Value = valueHeader(e.Value), event.Value{}
 		d.filled |= hasExtras
 	}
 }
 
 // fill returns the template's body with a row's first numbers in it.
-func (l *layout) fill(row []column.Number) string {
+func (l *layout) fill(row []cell) string {
 	if l.leaves == 0 {
 		return l.body
 	}
 	body := make([]byte, len(l.body))
 	copy(body, l.body)
 	for i, offset := range l.offsets {
-		body[offset] = byte(row[i].Tag)
-		binary.LittleEndian.PutUint64(body[offset+1:], row[i].Bits)
+		*(*cell)(body[offset:]) = row[i]
 	}
 	return unsafe.String(&body[0], len(body)) // nothing else has body, and a copy would double the cost
 }

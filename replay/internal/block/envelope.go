@@ -84,6 +84,7 @@ func (d *Decoder) readEnvelopes(r *column.Reader) bool {
 			if peer > 0 && peer >= uint64(len(d.names)) {
 				return false
 			}
+			d.intern(&d.names[peer])
 		}
 	}
 	return r.Err() == nil

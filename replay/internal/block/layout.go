@@ -72,12 +72,14 @@ const (
 	envelopeCount
 )
 
+const envelopeFields = hasTo | hasFrom | hasSeq | hasOf
+
 var envelopeBits = [envelopeCount]uint64{hasTo, hasFrom, hasSeq, hasOf}
 
 // envelopeMask returns the fields that a kind of event keeps in its envelope.
 func envelopeMask(kind event.Kind) uint64 {
 	if kind == event.KindSend || kind == event.KindApply {
-		return hasTo | hasFrom | hasSeq | hasOf
+		return envelopeFields
 	}
 	return 0
 }
@@ -127,6 +129,8 @@ const (
 
 	maxLeaves   = 256
 	maxTemplate = 8 << 10
+	// maxReadLeaves is more than any writer has put in a template, and keeps a row's width in 16 bits.
+	maxReadLeaves = 8 << 10
 )
 
 // Limits on what one block holds.

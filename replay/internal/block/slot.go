@@ -2,6 +2,7 @@ package block
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/repscope/repscope/replay/event"
@@ -11,12 +12,11 @@ import (
 
 // slot is a loaded slot. Its positions are where its first event's row is.
 type slot struct {
-	shape   *shape
-	actorID string
+	shape *shape
 	// An event's share of the tape.
-	fieldWidth, valueWidth int32
-	wanted                 bool
-	storage                uint8
+	fieldWidth, valueWidth, textWidth int32
+	wanted                            bool
+	storage                           uint8
 	outcome
 	actor   int32 // in Decoder.names, if the shape has one
 	count   int32 // of events
@@ -55,9 +55,6 @@ func (d *Decoder) readSlots(r *column.Reader, filter *Filter, source valueSource
 		if !d.readFields(s, r) {
 			return column.ErrMalformed
 		}
-		if s.wanted {
-			d.copyNames(s)
-		}
 		valued = valued || s.wanted && s.shape.valued
 	}
 	err := r.Err()
@@ -74,15 +71,18 @@ func (d *Decoder) readSlots(r *column.Reader, filter *Filter, source valueSource
 // many peers has many blocks loaded, and would otherwise wait for memory at
 // nearly every event. It uses up the slots' positions.
 func (d *Decoder) lineUp(limit int) error {
-	total := 0
+	total, texts := 0, 0
+	d.recipes = resize(d.recipes, len(d.slots))
 	for i := range d.slots {
 		s := &d.slots[i]
 		if s.lastOnly {
 			s.count = s.needed
 		}
-		total += int(s.count) * int(s.fieldWidth+s.valueWidth)
+		d.writeRecipe(&d.recipes[i], s)
+		total += int(s.count) * int(d.recipes[i].width)
+		texts += int(s.count) * int(min(s.textWidth, 1))
 	}
-	if total > limit {
+	if total-texts > limit {
 		return column.ErrMalformed
 	}
 	d.tape = resize(d.tape, total)
@@ -97,8 +97,12 @@ func (d *Decoder) lineUp(limit int) error {
 		}
 		// Rows are short, so a loop beats copy.
 		for range s.fieldWidth {
-			tape[at] = numbers[s.fields]
+			tape[at].set(numbers[s.fields])
 			at, s.fields = at+1, s.fields+1
+		}
+		if s.textWidth > 0 {
+			tape[at].set(column.Number{Bits: uint64(s.texts)})
+			at, s.texts = at+1, s.texts+s.textWidth
 		}
 		if s.valueWidth == 0 {
 			continue
@@ -113,21 +117,33 @@ func (d *Decoder) lineUp(limit int) error {
 			s.indexes++
 		}
 		for i := range s.valueWidth {
-			tape[at] = numbers[from+i]
+			tape[at].set(numbers[from+i])
 			at++
 		}
 	}
 	return nil
 }
 
-// copyNames puts a slot's names where an event reaches them soonest.
-func (d *Decoder) copyNames(s *slot) {
+func (d *Decoder) writeRecipe(r *recipe, s *slot) {
 	sh := s.shape
-	if sh.mask&hasActor != 0 {
-		s.actorID = d.names[s.actor].string()
+	*r = recipe{mask: sh.mask, enveloped: sh.envelope != 0}
+	if !s.wanted {
+		return
 	}
-	if sh.firstName == "" && sh.mask&nameMask&^(hasActor|sh.envelope) != 0 {
-		sh.firstName = d.names[d.nameRefs[sh.names]].string()
+	r.kind, r.lastOnly, r.fieldWidth = sh.kind, s.lastOnly, int16(s.fieldWidth+min(s.textWidth, 1))
+	r.width = r.fieldWidth + int16(s.valueWidth)
+	if sh.valued {
+		r.form = sh.value.form
+	}
+	if sh.mask&hasActor != 0 {
+		r.actor = d.intern(&d.names[s.actor])
+	}
+	names := bits.OnesCount64(sh.mask & nameMask &^ (hasActor | sh.envelope))
+	if names > 0 {
+		r.first = d.intern(&d.names[d.nameRefs[sh.names]])
+	}
+	if names > 1 {
+		r.second = d.intern(&d.names[d.nameRefs[sh.names+1]])
 	}
 }
 
@@ -168,7 +184,7 @@ func (d *Decoder) readFields(s *slot, fields *column.Reader) bool {
 	if !s.wanted || sh.mask&(columnMask|textMask|hasExtras) == 0 {
 		return true
 	}
-	s.fieldWidth = int32(width)
+	s.fieldWidth, s.textWidth = int32(width), sh.textWidth
 	s.fields, s.texts = d.readRows(&r, width, int(s.count), 0, int(s.count)), int32(len(d.texts))
 	for i := int32(1); i <= s.count*sh.textWidth && r.Err() == nil; i++ {
 		text := r.Bytes()

@@ -59,6 +59,14 @@ func Vector(t Tag, x, y, z float64) Value {
 	return Value{tag: t, nums: [3]uint64{math.Float64bits(x), math.Float64bits(y), math.Float64bits(z)}}
 }
 
+// SetNumbers makes v a value with no text. Unlike an assignment, it copies nothing.
+func (v *Value) SetNumbers(t Tag, x, y, z uint64) {
+	v.tag, v.nums[0], v.nums[1], v.nums[2], v.text = t, x, y, z, ""
+}
+
+// Numbers returns the bits of a number, or of a vector's components.
+func (v *Value) Numbers() (x, y, z uint64) { return v.nums[0], v.nums[1], v.nums[2] }
+
 // Tag returns v's type.
 func (v Value) Tag() Tag { return v.tag }
 
