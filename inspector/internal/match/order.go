@@ -8,83 +8,29 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
 )
 
 const (
-	// A batch grows to fullBatch events, which stay in a core's cache. It starts
-	// small, since a seek may want only a few ticks.
-	firstBatch, fullBatch = 128, 1024
-	batches               = 8
+	// A batch grows to fullBatch events. It starts small, since a seek may want only a few ticks.
+	firstBatch, fullBatch = 128, 4096
+	// batches hold enough for a pass to go on while the decoder loads every peer's next chunk.
+	batches = 16
 	// maxTick bounds the events of one tick that are sorted in memory.
 	maxTick = 1 << 15
 )
 
-// brief is an event of the common sort, in a fifth of the memory.
-type brief struct {
-	kind                    event.Kind
-	hasSeq, hasBits, hasOf  bool
-	full                    int32 // if the event is not brief, its place in batch.full from 1
-	peer, other, actor, key string
-	tick, seq, bits, of     int64
-	time                    time.Duration
-	value                   event.Value
-}
-
-// batch is whole ticks of events, on their way from one goroutine to the other.
-type batch struct {
-	events []brief
-	full   []event.Event
-	err    error
-	panic  string
-}
-
-func (b *batch) add(e *event.Event) {
-	b.events = slices.Grow(b.events, 1)[:len(b.events)+1]
-	r := &b.events[len(b.events)-1]
-	r.kind, r.peer, r.tick, r.time, r.full = e.Kind, e.Peer, e.Tick, e.Time, 0
-	switch e.Kind {
-	case event.KindSend, event.KindApply, event.KindSet, event.KindSample, event.KindNotify, event.KindCheck,
-		event.KindPacket, event.KindRecv, event.KindAck, event.KindLost:
-		if len(e.RPC)+len(e.What)+len(e.ID)+len(e.By)+len(e.Site) == 0 && e.Path.IsZero() {
-			r.other, r.actor, r.key, r.value = e.To, e.Actor, e.Prop, e.Value
-			if e.From != "" {
-				r.other = e.From
-			}
-			r.seq, r.bits, r.of, r.hasSeq, r.hasBits, r.hasOf = e.Seq.V, e.Bits.V, e.Of.V, e.Seq.OK, e.Bits.OK, e.Of.OK
-			return
-		}
-	}
-	b.full = append(b.full, *e)
-	r.full = int32(len(b.full))
-}
-
-// expand returns r as an event, in e unless it is a full one.
-func (b *batch) expand(r *brief, e *event.Event) *event.Event {
-	if r.full > 0 {
-		return &b.full[r.full-1]
-	}
-	e.Kind, e.Peer, e.Tick, e.Time, e.Actor, e.Prop, e.Value = r.kind, r.peer, r.tick, r.time, r.actor, r.key, r.value
-	e.To, e.From = r.other, ""
-	if r.kind == event.KindRecv || r.kind == event.KindApply {
-		e.To, e.From = "", r.other
-	}
-	e.Seq.V, e.Bits.V, e.Of.V, e.Seq.OK, e.Bits.OK, e.Of.OK = r.seq, r.bits, r.of, r.hasSeq, r.hasBits, r.hasOf
-	return e
-}
-
 // ordered yields a query's events by time, while another goroutine decodes the
 // next. A recording orders them by tick and then by arrival, which puts one client's
 // whole log before the next one's when ticks are few. Each peer keeps its own order.
-func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq2[*event.Event, error] {
-	return func(yield func(*event.Event, error) bool) {
+func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq[*batch] {
+	return func(yield func(*batch) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		d := decoder{ctx: ctx, r: r, size: firstBatch, ready: make(chan *batch, batches), free: make(chan *batch, batches), batch: &batch{}}
+		d := decoder{ctx: ctx, r: r, size: firstBatch, ready: make(chan batch, batches), free: make(chan batch, batches)}
 		for range batches - 1 {
-			d.free <- &batch{}
+			d.free <- batch{}
 		}
 		go d.run(q)
 		defer func() {
@@ -92,23 +38,17 @@ func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq2[*e
 			for range d.ready { // it must be done with the reader before the caller closes that
 			}
 		}()
-		e := &event.Event{HasTick: true, HasTime: true}
 		for b := range d.ready {
-			for i := range b.events {
-				if !yield(b.expand(&b.events[i], e), nil) {
-					return
-				}
+			if !yield(&b) {
+				return
 			}
 			if b.panic != "" {
 				panic(b.panic)
 			}
-			if b.err != nil {
-				yield(nil, b.err)
-				return
-			}
-			b.events, b.full = b.events[:0], b.full[:0]
+			// With a read on every core, a frame of the inspector would wait 10 ms. Yielding
+			// just after waking the decoder would swap the two cores, and so their caches.
+			runtime.Gosched()
 			d.free <- b
-			runtime.Gosched() // with a read on every core, a frame of the inspector would wait 10 ms
 		}
 	}
 }
@@ -117,11 +57,9 @@ func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq2[*e
 type decoder struct {
 	ctx         context.Context
 	r           *replay.Reader
-	ready, free chan *batch
-	batch       *batch
+	ready, free chan batch // by value, so that no two cores use one cache line
+	batch       batch
 	size        int
-	tick        int // where the latest tick starts in the batch
-	sorted      []brief
 }
 
 func (d *decoder) run(q replay.Query) {
@@ -132,81 +70,49 @@ func (d *decoder) run(q replay.Query) {
 		d.ready <- d.batch
 		close(d.ready)
 	}()
-	var merged event.Opt[int64] // a tick that was too long to sort
+	err := d.read(q)
+	d.batch.sortTick()
+	d.batch.err = err
+}
+
+func (d *decoder) read(q replay.Query) error {
+	tick, count := int64(0), 0
 	for e, err := range d.r.Events(d.ctx, q) {
-		if err == nil && merged.OK && e.Tick == merged.V {
-			continue
+		if err == nil && e.Tick != tick {
+			d.batch.sortTick()
+			tick, count, err = e.Tick, 0, d.pass()
 		}
-		events := d.batch.events
+		count++
 		switch {
-		case err != nil || len(events) == d.tick:
-		case e.Tick != events[d.tick].tick:
-			d.sortTick()
-			err = d.pass()
-		case len(events)-d.tick == maxTick:
-			d.batch.events, merged = events[:d.tick], event.Some(e.Tick)
-			q.From, q.To = merged, merged
-			d.batch.err = d.merge(q)
-			if d.batch.err != nil {
-				return
+		case err != nil:
+			return err
+		case count <= maxTick:
+			d.batch.add(e)
+		case count == maxTick+1: // the tick is too long to sort, so it is read again
+			d.batch.runs, q.From, q.To = d.batch.runs[:d.batch.tick], event.Some(tick), event.Some(tick)
+			if err := d.merge(q); err != nil {
+				return err
 			}
-			continue
 		}
-		if err != nil {
-			d.batch.events, d.batch.err = nil, err
-			return
-		}
-		d.batch.add(e)
 	}
-	d.sortTick()
+	return nil
 }
 
 // pass hands the batch over if it is large enough. Its events must be in order.
 func (d *decoder) pass() error {
-	if len(d.batch.events) >= d.size {
-		select {
-		case next := <-d.free:
-			d.ready <- d.batch
-			d.batch, d.size = next, min(2*d.size, fullBatch)
-			runtime.Gosched()
-		case <-d.ctx.Done():
-			return d.ctx.Err()
-		}
+	d.batch.tick = len(d.batch.runs)
+	if len(d.batch.briefs) < d.size {
+		return nil
 	}
-	d.tick = len(d.batch.events)
-	return nil
-}
-
-func (d *decoder) sortTick() {
-	events, sorted := d.batch.events[d.tick:], true
-	for i := 1; i < len(events) && sorted; i++ {
-		sorted = events[i-1].time <= events[i].time
-	}
-	if sorted {
-		return
-	}
-	type place struct {
-		time  time.Duration
-		index int
-	}
-	// A peer's clock may step back, and its lines must not be reordered for that.
-	order, latest := make([]place, len(events)), map[string]time.Duration{}
-	for i := 0; i < len(events); {
-		peer := events[i].peer
-		at, ok := latest[peer]
-		if !ok {
-			at = events[i].time
-		}
-		for ; i < len(events) && events[i].peer == peer; i++ {
-			at = max(at, events[i].time)
-			order[i] = place{at, i}
-		}
-		latest[peer] = at
-	}
-	slices.SortFunc(order, func(x, y place) int { return cmp.Or(cmp.Compare(x.time, y.time), x.index-y.index) })
-	d.sorted = append(d.sorted[:0], events...)
-	for i, from := range order {
-		events[i] = d.sorted[from.index]
+	runtime.Gosched()
+	select {
+	case next := <-d.free:
+		d.ready <- d.batch
+		d.batch, d.size = next, min(2*d.size, fullBatch)
+		d.batch.reset(d.size)
+		return nil
+	case <-d.ctx.Done():
+		return d.ctx.Err()
 	}
 }
 

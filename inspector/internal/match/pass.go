@@ -54,6 +54,7 @@ type Pass struct {
 	err       error
 	followed  replay.Info // as of the latest Refresh
 	outdated  bool
+	expanded  [2]event.Event // scratch space
 }
 
 // NewPass returns a pass over the events that q chooses, with those that analyses
@@ -188,19 +189,30 @@ func (p *Pass) read(ctx context.Context, to event.Opt[int64]) error {
 	}
 	q := p.query
 	q.To = to
-	for e, err := range ordered(ctx, p.Reader, q) {
-		if err != nil {
-			return err
+	for b := range ordered(ctx, p.Reader, q) {
+		if b.err != nil {
+			return b.err
 		}
-		if !p.tick.OK || e.Tick != p.tick.V {
-			p.beginTick(e)
-		}
+		p.takeBatch(b)
 		if p.stopped {
 			break
 		}
-		p.take(e)
 	}
 	return p.err
+}
+
+func (p *Pass) takeBatch(b *batch) {
+	plain, worded := &p.expanded[0], &p.expanded[1]
+	plain.HasTick, plain.HasTime, worded.HasTick, worded.HasTime = true, true, true, true
+	for _, run := range b.runs {
+		plain.Peer, plain.Tick, plain.Time = run.peer, run.Tick, run.Time
+		if !p.stopped && (!p.tick.OK || run.Tick != p.tick.V) {
+			p.beginTick(run.Stamp)
+		}
+		for i := run.from; i < run.to && !p.stopped; i++ {
+			p.take(b.expand(&b.briefs[i], plain, worded))
+		}
+	}
 }
 
 func (p *Pass) take(e *event.Event) {
@@ -213,12 +225,12 @@ func (p *Pass) take(e *event.Event) {
 	}
 }
 
-func (p *Pass) beginTick(e *event.Event) {
-	p.tick = event.Some(e.Tick)
+func (p *Pass) beginTick(at Stamp) {
+	p.tick = event.Some(at.Tick)
 	for _, run := range p.onTick {
-		run(e.Tick)
+		run(at.Tick)
 	}
 	if p.Progress != nil {
-		p.Progress(e.Time)
+		p.Progress(at.Time)
 	}
 }

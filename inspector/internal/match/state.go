@@ -112,6 +112,7 @@ func newState(r *replay.Reader) *State {
 	s := &State{Now: Stamp{r.Info().FirstTick, Never}, classes: map[string]*Class{}, routes: map[[2]*Peer]*Route{},
 		Hitch: Hitch{Interval: Interval{Until: Never}}, began: never(), seek: Never}
 	s.Server = s.Peer(event.Server)
+	s.change.Peer = s.Server
 	s.survey(r)
 	return s
 }
@@ -155,7 +156,10 @@ func period(r *replay.Reader, info replay.Info) time.Duration {
 // Step moves the state past one event. Events must come in order of time, as a
 // [Pass] gives them. The result is valid until the next call.
 func (s *State) Step(e *event.Event) *Change {
-	p, now := s.Peer(e.Peer), Stamp{e.Tick, e.Time}
+	p, now := s.change.Peer, Stamp{e.Tick, e.Time}
+	if p.ID != e.Peer {
+		p = s.Peer(e.Peer)
+	}
 	if !p.Aligned {
 		now.Time = min(now.Time, s.end) // such a clock may say anything
 	}
