@@ -37,8 +37,13 @@ func (r *Reader) Events(ctx context.Context, q Query) iter.Seq2[*event.Event, er
 // events is Events among the given kinds, which may be those of a later release.
 func (r *Reader) events(ctx context.Context, q Query, kinds block.Kinds) iter.Seq2[*event.Event, error] {
 	return func(yield func(*event.Event, error) bool) {
-		cursors := r.snapshot.Load().cursors(q, kinds)
+		scratch, ok := r.scratches.Get().(*block.Scratch)
+		if !ok {
+			scratch = new(block.Scratch)
+		}
+		cursors := r.snapshot.Load().cursors(q, kinds, scratch)
 		defer func() {
+			r.scratches.Put(scratch)
 			for _, c := range cursors {
 				c.close()
 			}
@@ -80,8 +85,8 @@ func (r *Reader) interrupted(ctx context.Context) error {
 }
 
 // cursors returns a heap of the peers that have something for q.
-func (s *snapshot) cursors(q Query, kinds block.Kinds) (cursors []*cursor) {
-	filter := block.Filter{Kinds: kinds, Actors: q.Actors, NoValues: q.NoValues}
+func (s *snapshot) cursors(q Query, kinds block.Kinds, scratch *block.Scratch) (cursors []*cursor) {
+	filter := block.Filter{Kinds: kinds, Actors: q.Actors, NoValues: q.NoValues, Scratch: scratch}
 	if len(q.Kinds) > 0 {
 		filter.Kinds &= block.KindsOf(q.Kinds...)
 	}

@@ -18,9 +18,10 @@ import (
 // Damage is not an error: a chunk that cannot be read counts as a gap, and
 // [Reader.Damage] lists it.
 type Reader struct {
-	store    *store.Reader
-	snapshot atomic.Pointer[snapshot]
-	decoders sync.Pool
+	store     *store.Reader
+	snapshot  atomic.Pointer[snapshot]
+	decoders  sync.Pool
+	scratches sync.Pool
 
 	checkpoints checkpoints
 

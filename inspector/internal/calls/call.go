@@ -52,7 +52,6 @@ type Call struct {
 	Unowned bool
 	Owner   *match.Peer
 
-	sameID  *Call // the next newer call with its id
 	retired bool
 }
 

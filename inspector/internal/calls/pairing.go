@@ -12,8 +12,9 @@ import (
 func (t *Tracker) identify(e *event.Event, caller, on *match.Peer) *Call {
 	var best *Call
 	rank := -1
-	for c := t.byID[e.ID]; c != nil; c = c.sameID {
-		if caller != nil && c.Caller != nil && c.Caller != caller || c.RPC != e.RPC || e.Actor != "" && c.Actor != "" && c.Actor != e.Actor {
+	for _, c := range t.byID[e.ID] {
+		if caller != nil && c.reporter != caller && (c.reporter != nil || c.Caller != nil && c.Caller != caller) ||
+			c.RPC != e.RPC || e.Actor != "" && c.Actor != "" && c.Actor != e.Actor {
 			continue
 		}
 		r := 0
@@ -26,7 +27,7 @@ func (t *Tracker) identify(e *event.Event, caller, on *match.Peer) *Call {
 			continue // it may be another client's call with the same id
 		}
 		if r > rank || r == 0 && rank == 0 {
-			best, rank = c, r
+			best, rank = c.Call, r
 		}
 	}
 	return best
@@ -114,9 +115,9 @@ func (t *Tracker) unnamed(change *match.Change, caller *match.Peer) *Call {
 
 // WithID returns the latest unsettled call with an id, of a caller if that is not nil.
 func (t *Tracker) WithID(id string, caller *match.Peer) (found *Call) {
-	for c := t.byID[id]; c != nil; c = c.sameID {
+	for _, c := range t.byID[id] {
 		if caller == nil || c.Caller == caller {
-			found = c
+			found = c.Call
 		}
 	}
 	return found
@@ -124,9 +125,9 @@ func (t *Tracker) WithID(id string, caller *match.Peer) (found *Call) {
 
 // RanOn returns the unsettled call with an id that a peer ran last, or nil.
 func (t *Tracker) RanOn(id string, on *match.Peer) (found *Call) {
-	for c := t.byID[id]; c != nil; c = c.sameID {
+	for _, c := range t.byID[id] {
 		if f := c.Fate(on); f != nil && f.Runs > 0 && (found == nil || f.At.Time >= found.Fate(on).At.Time) {
-			found = c
+			found = c.Call
 		}
 	}
 	return found

@@ -47,8 +47,8 @@ func (t *Tracker) settled(tick int64) bool {
 func (t *Tracker) retire() {
 	c := t.queue[0]
 	t.queue[0], t.queue, c.retired = nil, t.queue[1:], true
-	if c.sameID != nil {
-		t.byID[c.ID], c.sameID = c.sameID, nil
+	if list := t.byID[c.ID]; len(list) > 1 {
+		list[0], t.byID[c.ID] = namesake{}, list[1:]
 	} else {
 		delete(t.byID, c.ID)
 	}

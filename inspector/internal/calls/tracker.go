@@ -25,8 +25,8 @@ type Tracker struct {
 	s         *match.State
 	onSettled []func(*Call)
 	keys      match.Keys[Call]
-	queue     []*Call          // oldest first
-	byID      map[string]*Call // the oldest of each
+	queue     []*Call               // oldest first
+	byID      map[string][]namesake // oldest first
 	// waiting holds the reliable calls that a run with no id may belong to.
 	waiting map[route][]*Call
 	// latest is the last call of each route with no peer.
@@ -40,6 +40,13 @@ type Tracker struct {
 	reliable   map[*match.Member]bool // the RPCs that have been called so
 }
 
+// namesake is one of the calls with an id. Each client may count its calls from 1, so
+// most are another's, and reporter tells that without a trip to their memory.
+type namesake struct {
+	*Call
+	reporter *match.Peer // nil until the caller has reported it
+}
+
 type route struct {
 	to    *match.Peer
 	actor string
@@ -48,7 +55,7 @@ type route struct {
 
 // Track follows the calls of a pass. Handlers added to the pass later see Current.
 func Track(p *match.Pass) *Tracker {
-	t := &Tracker{s: p.State, byID: map[string]*Call{}, waiting: map[route][]*Call{}, latest: map[route]*Call{},
+	t := &Tracker{s: p.State, byID: map[string][]namesake{}, waiting: map[route][]*Call{}, latest: map[route]*Call{},
 		early: map[route][]*Call{}, onActor: map[*match.Actor][]*Call{}, runUnowned: map[*match.Member]bool{}, reliable: map[*match.Member]bool{}}
 	p.Need(slices.Concat(match.Lives(), match.Packets())...)
 	p.On(t.step, event.KindCall, event.KindExec, event.KindDrop, event.KindSend, event.KindDestroy, event.KindLeave, event.KindGap, event.KindTick)
@@ -108,13 +115,8 @@ func (t *Tracker) open(e *event.Event, a *match.Actor, caller *match.Peer) *Call
 		t.onActor[a] = append(t.onActor[a], c)
 	}
 	t.queue = append(t.queue, c)
-	if last := t.byID[e.ID]; last != nil {
-		for last.sameID != nil {
-			last = last.sameID
-		}
-		last.sameID = c
-	} else if e.ID != "" {
-		t.byID[e.ID] = c
+	if e.ID != "" {
+		t.byID[e.ID] = append(t.byID[e.ID], namesake{Call: c})
 	}
 	return c
 }
@@ -123,10 +125,10 @@ func (t *Tracker) call(e *event.Event, change *match.Change) *Call {
 	key := route{nil, e.Actor, e.RPC}
 	var c *Call
 	if e.ID != "" {
-		for early := t.byID[e.ID]; early != nil; early = early.sameID {
-			if !early.Reported && early.RPC == e.RPC && (early.Caller == nil || early.Caller == change.Peer) &&
+		for _, early := range t.byID[e.ID] {
+			if early.reporter == nil && early.RPC == e.RPC && (early.Caller == nil || early.Caller == change.Peer) &&
 				(t.s.Now.Time <= early.Time+match.MinAllowance || !change.Peer.Aligned || !early.Fates[0].On.Aligned) {
-				c = early
+				c = early.Call
 			}
 		}
 	} else if e.Reliable.V {
@@ -138,6 +140,11 @@ func (t *Tracker) call(e *event.Event, change *match.Change) *Call {
 	c.Stamp, c.Caller, c.Reported = match.Stamp{Tick: e.Tick, Time: e.Time}, change.Peer, true
 	c.Kind, c.Reliable, c.Args = e.CallKind, e.Reliable, e.Value
 	t.latest[key] = c
+	for i, all := 0, t.byID[c.ID]; i < len(all); i++ {
+		if all[i].Call == c {
+			all[i].reporter = c.Caller
+		}
+	}
 	if a, by := c.Subject, c.Caller; c.Kind == "server" && by != t.s.Server && a != nil && a.Alive && a.OwnerKnown() && by.Aligned && by.Present {
 		c.Unowned, c.Owner = !t.s.OwnedLately(a, by), a.Owner
 	}
@@ -343,9 +350,11 @@ func (t *Tracker) dropped(e *event.Event, by, caller, on *match.Peer) *Call {
 
 func (t *Tracker) send(e *event.Event, change *match.Change) {
 	to := t.s.Peer(e.To)
-	c := t.latest[route{nil, e.Actor, e.RPC}]
+	var c *Call
 	if e.ID != "" {
 		c = t.identify(e, change.Peer, to)
+	} else {
+		c = t.latest[route{nil, e.Actor, e.RPC}]
 	}
 	if c == nil || !c.Reported || c.Caller != change.Peer || e.ID == "" && c.Fate(to) == nil {
 		return

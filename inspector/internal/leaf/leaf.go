@@ -32,14 +32,6 @@ func (s Slack) Close(a, b event.Value) bool {
 	return children(a, b, func(_ step, x, y event.Value) bool { return s.Close(x, y) })
 }
 
-// Same is [event.Value.Equal], quicker for vectors.
-func Same(a, b event.Value) bool {
-	ax, _, _, n := a.Vec()
-	bx, _, _, m := b.Vec()
-	differ := n > 0 && m > 0 && (ax < bx || ax > bx)
-	return !differ && a.Equal(b)
-}
-
 func (s Slack) closeLeaves(a, b event.Value) bool {
 	x, okA := a.Float()
 	y, okB := b.Float()

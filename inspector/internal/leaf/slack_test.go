@@ -40,7 +40,8 @@ func TestShortCutsAgreeWithTheFullComparison(t *testing.T) {
 			var a, b Tree
 			a.Set(value(t, x))
 			b.Set(value(t, y))
-			if Same(a.Value(), b.Value()) != a.Value().Equal(b.Value()) || slack.Apart(a.Gist(), b.Gist()) && slack.Close(a.Value(), b.Value()) {
+			near, sure := slack.Tell(a.Gist(), b.Gist())
+			if a.Equal(new(b.Value())) != a.Value().Equal(b.Value()) || sure && near != slack.Close(a.Value(), b.Value()) {
 				t.Errorf("%s and %s", x, y)
 			}
 		}
@@ -49,7 +50,7 @@ func TestShortCutsAgreeWithTheFullComparison(t *testing.T) {
 	moved.Set(event.Vec2(1, 2))
 	moved.Put(Path{"x"}, event.Float(5))
 	there.Set(event.Vec2(5, 2))
-	if slack.Apart(moved.Gist(), there.Gist()) {
+	if near, sure := slack.Tell(moved.Gist(), there.Gist()); sure && !near {
 		t.Error("a write to an axis left the vector where it was")
 	}
 }

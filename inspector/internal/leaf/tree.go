@@ -10,23 +10,13 @@ import (
 // Tree is a value whose parts can be read and written at the cost of their
 // paths, where [event.Value.With] costs the whole. The zero Tree is absent.
 type Tree struct {
+	gist  Gist
+	parts *parts      // nil until a part is read or written
 	value event.Value // out of date while parts.changed
-	parts *parts      // nil until a part is written
-	gist  Gist        // of the value as it was set
 }
-
-// Gist is a vector's first axis. Most values are vectors, and it tells most of
-// them apart without a trip to their memory.
-type Gist struct {
-	x     float64
-	known bool
-}
-
-// Apart reports whether two values are surely not close.
-func (s Slack) Apart(a, b Gist) bool { return a.known && b.known && !s.closeFloats(a.x, b.x) }
 
 // Gist returns the whole value's.
-func (t *Tree) Gist() Gist { return Gist{t.gist.x, t.gist.known && t.parts == nil} }
+func (t *Tree) Gist() Gist { return t.gist }
 
 // parts are the elements of an array, or the members of an object.
 type parts struct {
@@ -38,8 +28,26 @@ type parts struct {
 
 // Set replaces the whole value.
 func (t *Tree) Set(v event.Value) {
-	x, _, _, axes := v.Vec()
-	t.value, t.parts, t.gist = v, nil, Gist{x, axes > 0}
+	t.value, t.parts, t.gist = v, nil, GistOf(&v)
+}
+
+// Swap is Set. It puts the value before in old, and reports whether the two differ.
+func (t *Tree) Swap(v, old *event.Value) bool {
+	if t.parts != nil {
+		t.pack()
+	}
+	gist := GistOf(v)
+	equal, sure := gist.Equal(t.gist)
+	*old = t.value
+	t.value = *v
+	t.gist, t.parts = gist, nil
+	return !equal && sure || !sure && !old.Equal(*v)
+}
+
+// Equal reports whether the whole value equals v.
+func (t *Tree) Equal(v *event.Value) bool {
+	equal, sure := t.gist.Equal(GistOf(v))
+	return equal && sure || !sure && t.Value().Equal(*v)
 }
 
 // IsZero reports whether the value is absent.
@@ -137,6 +145,7 @@ func (t *Tree) Write(path, v event.Value) (_ Path, old event.Value) {
 		return keys, old
 	}
 	var p *parts
+	t.gist = Gist{}
 	for depth, step := range steps {
 		p = t.open()
 		i, found := p.find(keys[depth])

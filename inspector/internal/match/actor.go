@@ -66,7 +66,13 @@ func (a *Actor) Property(name string) *Property {
 		return a.byName[name]
 	}
 	for _, p := range a.Properties {
+		if identical(p.name, name) {
+			return p
+		}
+	}
+	for _, p := range a.Properties {
 		if p.name == name {
+			p.name = name
 			return p
 		}
 	}

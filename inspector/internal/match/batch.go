@@ -43,6 +43,7 @@ type brief struct {
 type words struct {
 	rpc, id, by, text, callKind string
 	reliable                    event.Opt[bool]
+	recipients                  []string
 }
 
 func (b *batch) add(e *event.Event) {
@@ -60,11 +61,11 @@ func (b *batch) add(e *event.Event) {
 	const common = 1<<event.KindSend | 1<<event.KindApply | 1<<event.KindSet | 1<<event.KindSample | 1<<event.KindNotify | 1<<event.KindCheck |
 		1<<event.KindPacket | 1<<event.KindRecv | 1<<event.KindAck | 1<<event.KindLost | 1<<event.KindCall | 1<<event.KindExec | 1<<event.KindMark
 	switch {
-	case uint64(common)>>e.Kind&1 == 0 || len(e.What)+len(e.Site)+len(e.Level) > 0 || e.Recipients != nil || !e.Path.IsZero():
+	case uint64(common)>>e.Kind&1 == 0 || len(e.What)+len(e.Site)+len(e.Level) > 0 || !e.Path.IsZero():
 		b.full = append(b.full, *e)
 		r.more = -int32(len(b.full))
 	case len(e.RPC)+len(e.By)+len(e.ID)+len(e.Text) > 0:
-		b.words = append(b.words, words{e.RPC, e.ID, e.By, e.Text, e.CallKind, e.Reliable})
+		b.words = append(b.words, words{e.RPC, e.ID, e.By, e.Text, e.CallKind, e.Reliable, e.Recipients})
 		r.more = int32(len(b.words))
 	}
 }
@@ -79,7 +80,7 @@ func (b *batch) expand(r *brief, plain, worded *event.Event) *event.Event {
 		w := &b.words[r.more-1]
 		e = worded
 		e.Peer, e.Tick, e.Time = plain.Peer, plain.Tick, plain.Time
-		e.RPC, e.ID, e.By, e.Text, e.CallKind, e.Reliable = w.rpc, w.id, w.by, w.text, w.callKind, w.reliable
+		e.RPC, e.ID, e.By, e.Text, e.CallKind, e.Reliable, e.Recipients = w.rpc, w.id, w.by, w.text, w.callKind, w.reliable, w.recipients
 	}
 	e.Kind, e.Actor, e.Prop, e.To, e.From = r.kind, r.actor, r.prop, r.other, ""
 	e.Value = r.value

@@ -15,18 +15,21 @@ type Loss struct {
 }
 
 // encode records the form that a part of p's value took on the wire.
-func (s *State) encode(p *Property, path leaf.Path, wire event.Value) {
+func (s *State) encode(p *Property, path leaf.Path, sentValue *event.Value) {
 	// Every client is usually sent the same form.
 	for i := len(p.history) - 1; i >= 0 && p.history[i].form != written; i-- {
-		if v := &p.history[i]; v.form == rounded && v.value == wire && len(v.path) == len(path) && v.path.Overlaps(path) {
+		if v := &p.history[i]; v.form == rounded && v.value == *sentValue && len(v.path) == len(path) && v.path.Overlaps(path) {
 			return
 		}
 	}
-	member, value := p.Member, p.At(path)
-	if leaf.Same(value, wire) {
+	member, value, wire := p.Member, p.At(path), *sentValue
+	if value.Equal(wire) {
 		return
 	}
 	sent := version{change: change{s.Now, p.Version}, value: wire, path: path, form: rounded}
+	if path == nil {
+		sent.gist = leaf.GistOf(&wire)
+	}
 	leaf.Slack{}.Differences(value, wire, func(within leaf.Path, x, y event.Value) bool {
 		if x.Type() != event.TypeNumber || y.Type() != event.TypeNumber || p.byOwner {
 			return true

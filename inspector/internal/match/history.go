@@ -13,15 +13,17 @@ const (
 	// shortMemory applies beyond maxVersions, and where no client reports values.
 	shortMemory = 5 * time.Second
 	maxVersions = 1 << 20
+	// recentVersions is how far back a value is sought whole, before it is leaf by leaf.
+	recentVersions = 64
 )
 
 // version is one change of a property, or the form that its value then had on the wire.
 type version struct {
 	change
+	form  form
+	gist  leaf.Gist // of the whole value
 	value event.Value
 	path  leaf.Path // nil for the whole value
-	form  form
-	gist  leaf.Gist // of the whole value, if known
 	site  *string   // of the write, if reported
 }
 
@@ -99,7 +101,7 @@ func (p *Property) sentSince(tick, sent int64) bool {
 // Written returns when the property last took this value, if that was in its
 // latest changes, and otherwise the fallback.
 func (p *Property) Written(v event.Value, fallback time.Duration) time.Duration {
-	for i := len(p.history) - 1; i >= max(0, len(p.history)-64); i-- {
+	for i := len(p.history) - 1; i >= max(0, len(p.history)-recentVersions); i-- {
 		if p.Member.Slack.Close(v, p.history[i].value) {
 			return p.history[i].Time
 		}
@@ -157,25 +159,48 @@ type search struct {
 	// that it had already is not new, and so keeps its position, however old.
 	mirror *Mirror
 	before *event.Value
-	gist   leaf.Gist   // of the value sought, if that is whole
 	state  *State      // if set, a null may stand for an actor that the client lacks
 	parts  *[]position // if set, gets each leaf that is not current
+}
+
+// findWhole is locate for the usual case, a recent number or vector of a property
+// that is never written in parts. It gives up on anything else.
+func (p *Property) findWhole(g leaf.Gist, oldest time.Duration) (position, bool) {
+	slack := p.Member.Slack
+	if near, sure := slack.Tell(g, p.value.Gist()); near || !sure {
+		return position{relation: current}, sure
+	}
+	var next *version // the change that replaced the one being tried
+	for i := len(p.history) - 1; i >= max(0, len(p.history)-recentVersions) && (next == nil || next.Time >= oldest); i-- {
+		v := &p.history[i]
+		switch near, sure := slack.Tell(g, v.gist); {
+		case !sure || v.form == mangled:
+			return position{}, false
+		case near && next == nil:
+			return position{relation: current}, true
+		case near:
+			return position{relation: behind, lacks: next.change}, true
+		case v.form == written:
+			next = v
+		}
+	}
+	return position{}, false
 }
 
 // locate finds v, the part at path, in p's history. It goes leaf by leaf: updates
 // to parts may be lost or overtaken, which leaves a mixture that the server never held.
 func (p *Property) locate(path leaf.Path, v event.Value, s *search) position {
 	now, slack := p.At(path), p.Member.Slack
-	if !slack.Apart(s.gist, p.value.Gist()) && slack.Close(v, now) {
+	if slack.Close(v, now) {
 		return position{relation: current}
 	}
 	if !p.inParts && v.Type() != event.TypeNull {
 		// Nearly every value is a whole recent one.
 		depth := s.depth
 		if t := v.Type(); t == event.TypeObject || t == event.TypeArray {
-			depth = 64
+			depth = recentVersions
 		}
-		if at, ok := p.find(nil, v, s.gist, s.oldest, depth, exact); ok {
+		if at, ok := p.find(nil, v, s.oldest, depth, exact); ok {
 			return at
 		}
 	}
@@ -197,7 +222,7 @@ func (p *Property) locateLeaf(path, within leaf.Path, x, y event.Value, s *searc
 		return position{relation: current, fit: unresolved}
 	}
 	path = path.Join(within)
-	at, found := p.find(path, x, leaf.Gist{}, s.oldest, s.depth, exact)
+	at, found := p.find(path, x, s.oldest, s.depth, exact)
 	m := s.mirror
 	switch {
 	case found:
@@ -207,7 +232,7 @@ func (p *Property) locateLeaf(path, within leaf.Path, x, y event.Value, s *searc
 			at.lacks = change{m.Since, m.lacks}
 		}
 	case s.smooth != 0:
-		at, _ = p.find(path, x, leaf.Gist{}, s.smooth, s.depth, smoothed)
+		at, _ = p.find(path, x, s.smooth, s.depth, smoothed)
 	}
 	at.path = path
 	return at
@@ -221,7 +246,7 @@ func (s *State) mayLack(p *Peer, id string) bool {
 
 // find looks for the latest version in which the part at path was x or, for a
 // smoothed fit, the latest change that passed x on its way. Failing that, x is foreign.
-func (p *Property) find(path leaf.Path, x event.Value, gist leaf.Gist, oldest time.Duration, depth int, how fit) (position, bool) {
+func (p *Property) find(path leaf.Path, x event.Value, oldest time.Duration, depth int, how fit) (position, bool) {
 	var next *version // the change that replaced the one being tried
 	var nextValue event.Value
 	last := 0
@@ -232,9 +257,6 @@ func (p *Property) find(path leaf.Path, x event.Value, gist leaf.Gist, oldest ti
 		v := &p.history[i]
 		var held event.Value
 		switch {
-		case v.form == written && p.Member.Slack.Apart(gist, v.gist):
-			next = v
-			continue
 		case i == 0:
 			held = p.base.At(path)
 		case v.path == nil && path == nil:

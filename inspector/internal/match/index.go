@@ -1,5 +1,7 @@
 package match
 
+import "unsafe"
+
 // index finds things by id. Events keep naming the same few, so a small table of
 // the latest spares most lookups the hashing.
 type index[T comparable] struct {
@@ -18,10 +20,16 @@ func recentSlot(id string) int {
 	return (int(id[n-1]) + 10*int(id[max(n-2, 0)]) + 37*n) % 128
 }
 
+// identical reports whether two strings are the same bytes in memory, as a recording's
+// names mostly are. Unlike ==, it costs no call.
+func identical(a, b string) bool {
+	return unsafe.StringData(a) == unsafe.StringData(b) && len(a) == len(b)
+}
+
 // get returns the zero T for an unknown id.
 func (x *index[T]) get(id string) T {
 	slot := &x.recent[recentSlot(id)]
-	if slot.id != id {
+	if !identical(slot.id, id) && slot.id != id {
 		slot.id, slot.thing = id, x.all[id]
 	}
 	return slot.thing

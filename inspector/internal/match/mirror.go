@@ -13,36 +13,38 @@ const maxParts = 1024
 
 // Mirror is one property of one actor on one client.
 type Mirror struct {
-	Property *Property
-	Copy     *Copy
-	Peer     *Peer
-	Key      Key[Mirror]
-	Part     leaf.Path  // that the client last wrote; nil for the whole value
-	Wrote    Stamp      // when the client last reported its value
-	Since    Stamp      // when behind, the first change that it lacks
-	Kind     event.Kind // of the event that wrote its value
-	Applied  bool       // replication has written to this copy
-	Hidden   bool       // events were lost since it was last reported
-
+	// What each change of the server's touches comes first, to share the processor's cache lines.
+	Property  *Property
+	Copy      *Copy
+	Peer      *Peer
+	Kind      event.Kind // of the event that wrote its value
+	Applied   bool       // replication has written to this copy
+	Hidden    bool       // events were lost since it was last reported
 	relation  relation
 	fit       fit
 	author    author
-	withheld  bool  // it is not meant to be current
-	regressed bool  // it was up to date, and then took an earlier value
-	place     int32 // in its peer's list of those behind, from 1; else 0
+	withheld  bool // it is not meant to be current
+	regressed bool // it was up to date, and then took an earlier value
 	value     leaf.Tree
-	// parts are the only places where a value that is written in parts may differ from
-	// the server's, so that a write costs its path. If nil, that is not known.
-	parts    []position
+
+	Key      Key[Mirror]
+	Wrote    Stamp         // when the client last reported its value
+	Since    Stamp         // when behind, the first change that it lacks
 	lacks    int64         // the version of the change at Since
 	clock    Stamp         // the allowance runs from here
 	resumed  time.Duration // or from here, if later
 	due      time.Duration // of its timer; 0 if it has none
 	anchor   time.Duration // its relation rests on events from this time on
-	carriers []carrier     // the sends that would bring it up to date
-	latest   carrier       // the last send of the property, needed or not
-	refusal  *refusal
 	span     *Span
+	refusal  *refusal
+	carriers []carrier // the sends that would bring it up to date
+	latest   carrier   // the last send of the property, needed or not
+	place    int32     // in its peer's list of those behind, from 1; else 0
+
+	Part leaf.Path // that the client last wrote; nil for the whole value
+	// parts are the only places where a value that is written in parts may differ from
+	// the server's, so that a write costs its path. If nil, that is not known.
+	parts []position
 }
 
 // author is how a client came by a value that the server does not have.
@@ -192,11 +194,14 @@ func (s *State) age(m *Mirror, w *Write) {
 		m.parts = nil
 		return
 	}
-	same := !p.Member.Slack.Apart(m.value.Gist(), p.value.Gist()) && p.Member.Slack.Close(m.At(w.Path), w.New)
-	if w.Path == nil {
-		m.parts = nil
-	} else {
+	same, sure := p.Member.Slack.Tell(m.value.Gist(), p.value.Gist())
+	if !sure {
+		same = p.Member.Slack.Close(m.At(w.Path), w.New)
+	}
+	if w.Path != nil {
 		same = m.agePart(w.Path, same, s.Now)
+	} else if p.inParts {
+		m.parts = nil
 	}
 	switch {
 	case same:
@@ -251,7 +256,6 @@ func (m *Mirror) relocate(path leaf.Path, how *search) position {
 	p := m.Property
 	how.mirror = m
 	if !p.inParts && path == nil {
-		how.gist = m.value.Gist()
 		return p.locate(nil, m.At(nil), how)
 	}
 	scope := path

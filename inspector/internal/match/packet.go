@@ -58,7 +58,8 @@ type Route struct {
 	LastLoss time.Duration // when the sender last gave one up, or Never
 
 	latest *Packet
-	open   []*Packet // those with a seq, oldest first
+	open   []*Packet       // those with a seq, oldest first
+	sent   []time.Duration // by open, so that the oldest packet need not be fetched to be kept
 	// bySeq is nil while each seq in open is one more than the last.
 	bySeq map[int64]*Packet
 	early []receipt
@@ -75,7 +76,7 @@ func (r *Route) Latest() *Packet { return r.latest }
 // Since returns the packets with a seq that were sent from a time on, within [FateWait].
 // The list is valid until the next event.
 func (r *Route) Since(from time.Duration) []*Packet {
-	return r.open[sort.Search(len(r.open), func(i int) bool { return r.open[i].Sent.Time >= from }):]
+	return r.open[sort.Search(len(r.open), func(i int) bool { return r.sent[i] >= from }):]
 }
 
 // Route returns the route from one peer to another.
@@ -148,12 +149,12 @@ func (s *State) open(r *Route, k *Packet) {
 	if !k.Seq.OK {
 		return
 	}
-	for len(r.open) >= maxPackets || len(r.open) > 0 && r.open[0].Sent.Time < s.Now.Time-FateWait {
+	for len(r.open) >= maxPackets || len(r.open) > 0 && r.sent[0] < s.Now.Time-FateWait {
 		old := r.open[0]
-		if r.bySeq[old.Seq.V] == old {
+		if r.bySeq != nil && r.bySeq[old.Seq.V] == old {
 			delete(r.bySeq, old.Seq.V)
 		}
-		old.Closed, r.open[0], r.open = true, nil, r.open[1:]
+		old.Closed, r.open[0], r.open, r.sent = true, nil, r.open[1:], r.sent[1:]
 	}
 	if n := len(r.open); r.bySeq == nil && n > 0 && r.open[n-1].Seq.V+1 != k.Seq.V {
 		r.bySeq = map[int64]*Packet{}
@@ -161,7 +162,7 @@ func (s *State) open(r *Route, k *Packet) {
 			r.bySeq[old.Seq.V] = old
 		}
 	}
-	r.open = append(r.open, k)
+	r.open, r.sent = append(r.open, k), append(r.sent, k.Sent.Time)
 	if r.bySeq != nil {
 		if old := r.bySeq[k.Seq.V]; old != nil {
 			old.Closed = true // its number now names this one
@@ -179,8 +180,8 @@ func (r *Route) find(seq int64) *Packet {
 	if r.bySeq != nil || len(r.open) == 0 {
 		return r.bySeq[seq]
 	}
-	if i := uint64(seq - r.open[0].Seq.V); i < uint64(len(r.open)) {
-		return r.open[i]
+	if back := uint64(r.open[len(r.open)-1].Seq.V - seq); back < uint64(len(r.open)) {
+		return r.open[len(r.open)-1-int(back)]
 	}
 	return nil
 }

@@ -59,17 +59,15 @@ type Write struct {
 // store makes a write, and notes it in s.write.
 func (s *State) store(t *leaf.Tree, e *event.Event) {
 	w := &s.write
-	w.Path, w.New, w.Age, w.Overwrote, s.change.Write = nil, e.Value, Never, false, w
+	w.Path, w.Age, w.Overwrote, s.change.Write = nil, Never, false, w
+	w.New = e.Value
 	if e.Path.IsZero() {
-		old := t.Gist()
-		w.Old = t.Value()
-		t.Set(e.Value)
-		s.change.Changed = leaf.Slack{}.Apart(old, t.Gist()) || !leaf.Same(w.New, w.Old)
+		s.change.Changed = t.Swap(&e.Value, &w.Old)
 		return
 	}
 	w.Path, w.Old = t.Write(e.Path, e.Value)
 	w.New = t.At(w.Path)
-	s.change.Changed = !leaf.Same(w.New, w.Old)
+	s.change.Changed = !w.New.Equal(w.Old)
 }
 
 // Value returns the whole value. [Property.At] is cheaper for a part of a large one.
@@ -144,7 +142,7 @@ func (s *State) authorityWrite(p *Property, e *event.Event) {
 		p.began, p.initial = s.Now.Time, event.Value{}
 		p.atInitial = s.Now.Time <= a.Spawned.Time+s.Period || leaf.Blank(w.New)
 	case !building:
-		p.atInitial = w.Path == nil && !p.initial.IsZero() && leaf.Same(w.New, p.initial)
+		p.atInitial = w.Path == nil && !p.initial.IsZero() && w.New.Equal(p.initial)
 	}
 	whole := e.Path.IsZero() || e.Path.Len() == 0
 	p.Known, p.inParts = p.Known || whole || fresh && a.Spawned.Time > s.Server.Gap, p.inParts || !whole

@@ -80,12 +80,19 @@ func (s *State) receive(m *Mirror, e *event.Event) {
 		s.ownerWrite(m, e)
 		return
 	}
-	how := s.search(m, &w.Old)
-	how.state = s
-	if sample {
-		how.smooth = s.Now.Time - m.allowance()
+	at, found := position{}, false
+	if w.Path == nil && !p.inParts {
+		at, found = p.findWhole(m.value.Gist(), s.Now.Time-Memory)
 	}
-	at, was := m.relocate(w.Path, &how), m.relation
+	if !found {
+		how := s.search(m, &w.Old)
+		how.state = s
+		if sample {
+			how.smooth = s.Now.Time - m.allowance()
+		}
+		at = m.relocate(w.Path, &how)
+	}
+	was := m.relation
 	if was == behind && !w.WasHidden && (at.relation == current || at.relation == behind && at.lacks.number > m.lacks) && m.judged() {
 		w.Age = s.Now.Time - m.clock.Time
 	}

@@ -112,8 +112,8 @@ func (s *State) sendProperty(m *Mirror, e *event.Event) {
 		path = leaf.PathOf(e.Path)
 	}
 	if !e.Value.IsZero() && p.Known {
-		s.encode(p, path, e.Value)
-		if m.relation == behind && path == nil && s.change.Loss == nil && leaf.Same(m.Value(), e.Value) {
+		s.encode(p, path, &e.Value)
+		if m.relation == behind && path == nil && s.change.Loss == nil && m.value.Equal(&e.Value) {
 			m.catchUp()
 			s.sync(m)
 		}

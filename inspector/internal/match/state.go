@@ -157,7 +157,7 @@ func period(r *replay.Reader, info replay.Info) time.Duration {
 // [Pass] gives them. The result is valid until the next call.
 func (s *State) Step(e *event.Event) *Change {
 	p, now := s.change.Peer, Stamp{e.Tick, e.Time}
-	if p.ID != e.Peer {
+	if !identical(p.ID, e.Peer) && p.ID != e.Peer {
 		p = s.Peer(e.Peer)
 	}
 	if !p.Aligned {

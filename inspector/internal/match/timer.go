@@ -23,28 +23,27 @@ type timers struct {
 func (h *timers) push(t timer) {
 	h.pushed++
 	t.order = h.pushed
-	s := append(h.heap, t)
-	for i := len(s) - 1; i > 0 && s[i].before(&s[(i-1)/2]); i = (i - 1) / 2 {
-		s[i], s[(i-1)/2] = s[(i-1)/2], s[i]
+	s, i := append(h.heap, t), len(h.heap)
+	for ; i > 0 && t.before(&s[(i-1)/2]); i = (i - 1) / 2 {
+		s[i] = s[(i-1)/2]
 	}
-	h.heap = s
+	s[i], h.heap = t, s
 }
 
 func (h *timers) pop() timer {
-	s := h.heap
-	first, last := s[0], len(s)-1
-	s[0], s[last] = s[last], timer{}
-	s = s[:last]
-	for i, child := 0, 1; child < len(s); i, child = child, 2*child+1 {
-		if child+1 < len(s) && s[child+1].before(&s[child]) {
+	s, n, i := h.heap, len(h.heap)-1, 0
+	first, last := s[0], s[n]
+	for child := 1; child < n; i, child = child, 2*child+1 {
+		if child+1 < n && s[child+1].before(&s[child]) {
 			child++
 		}
-		if s[i].before(&s[child]) {
+		if last.before(&s[child]) {
 			break
 		}
-		s[i], s[child] = s[child], s[i]
+		s[i] = s[child]
 	}
-	h.heap = s
+	s[i] = last
+	s[n], h.heap = timer{}, s[:n]
 	return first
 }
 

@@ -52,7 +52,7 @@ func (t *trail) take(e *event.Event, c *match.Change, v *view) bool {
 	first, write, changed := t.undo == nil, c.Write, c.Changed
 	if v.isServer && c.Property.Member.OwnerWrites() {
 		write = t.relay(e, c, first)
-		changed = !leaf.Same(write.Old, write.New)
+		changed = !write.Old.Equal(write.New)
 	}
 	if write == nil {
 		return false

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 	"strconv"
@@ -42,6 +43,8 @@ type Filter struct {
 	// Shared returns a record of shared values, which Load does not keep. A block
 	// that needs one is malformed without it.
 	Shared func(number uint32) ([]byte, error)
+	// Scratch, if set, is used in place of the decoder's own.
+	Scratch *Scratch
 }
 
 type shape struct {
@@ -83,11 +86,10 @@ func (d *Decoder) Load(block []byte, filter Filter) error {
 	d.order, d.position, d.run, d.envelopes.at = d.order[:0], 0, -1, [envelopeCount]int{}
 	d.names, d.nameRefs, d.nextRow = d.names[:0], d.nameRefs[:0], 0
 	d.pointers.point(&d.event)
-	d.scratch = scratches.Get().(*scratch)
-	defer func() {
-		scratches.Put(d.scratch)
-		d.scratch = nil
-	}()
+	if filter.Scratch == nil && d.own == nil {
+		d.own = new(Scratch)
+	}
+	d.Scratch = cmp.Or(filter.Scratch, d.own)
 	r := &column.Reader{Data: block}
 	budget := allowance + expansion*len(block)
 	var err error

@@ -41,7 +41,8 @@ type Decoder struct {
 	tables, fields, values, digits   []byte
 	shared                           sharedValues
 
-	*scratch // nil except during Load
+	*Scratch // the filter's, or else own
+	own      *Scratch
 }
 
 // recipe is all that a common event needs of its slot and shape, in one cache line.

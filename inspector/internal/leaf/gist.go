@@ -1,0 +1,51 @@
+package leaf
+
+import (
+	"math"
+
+	"github.com/repscope/repscope/replay/event"
+)
+
+// Gist is a number or a vector in a form that fits in registers. Most values are
+// one of those, and comparing them is most of an analysis's work. The zero Gist
+// stands for any other value.
+type Gist struct {
+	x, y, z float64
+	axes    int8 // 1 for a float, or integer
+}
+
+const integer = -1
+
+// GistOf returns v's. Numbers that a float cannot tell apart have none, nor has NaN.
+func GistOf(v *event.Value) Gist {
+	var g Gist
+	if v.Type() != event.TypeNumber {
+		x, y, z, axes := v.Vec()
+		g = Gist{x, y, z, int8(axes)}
+	} else if n, whole := v.Int(); whole {
+		g = Gist{x: float64(n), axes: integer}
+	} else {
+		g.x, _ = v.Float()
+		g.axes = 1
+	}
+	if math.Abs(g.x)+math.Abs(g.y)+math.Abs(g.z) < 1<<52 {
+		return g
+	}
+	return Gist{}
+}
+
+// Tell is [Slack.Close], if the gists are enough to be sure.
+func (s Slack) Tell(a, b Gist) (near, sure bool) {
+	switch {
+	case a.axes != b.axes || a.axes == 0:
+		return false, false
+	case a.axes == integer:
+		return math.Abs(a.x-b.x) <= s.Tolerance, true
+	}
+	return s.closeFloats(a.x, b.x) && (a.axes == 1 || s.closeFloats(a.y, b.y) && s.closeFloats(a.z, b.z)), true
+}
+
+// Equal is [event.Value.Equal], if the gists are enough to be sure.
+func (g Gist) Equal(other Gist) (equal, sure bool) {
+	return g == other, g.axes == other.axes && g.axes != 0
+}
