@@ -41,21 +41,21 @@ func equalNumbers(v, w Value) bool {
 	if x != y {
 		return math.IsNaN(x) && math.IsNaN(y)
 	}
-	if w.raw().Tag() == packed.Float {
+	if w.tag() == packed.Float {
 		v, w = w, v
 	}
 	// Distinct integers can round to one float, so only a float may match.
-	if v.raw().Tag() != packed.Float {
+	if v.tag() != packed.Float {
 		return false
 	}
-	switch w.raw().Tag() {
+	switch w.tag() {
 	case packed.Int:
 		n, ok := v.whole()
 		return ok && n == int64(w.raw().Bits())
 	case packed.Uint:
 		return x < 1<<64 && uint64(x) == w.raw().Bits()
 	}
-	return w.raw().Tag() == packed.Float
+	return w.tag() == packed.Float
 }
 
 func equalObjects(v, w Value) bool {
@@ -63,7 +63,7 @@ func equalObjects(v, w Value) bool {
 		b, ok := w.Ref()
 		return ok && a == b
 	}
-	if v.raw().Tag() != packed.Object || w.raw().Tag() != packed.Object {
+	if v.tag() != packed.Object || w.tag() != packed.Object {
 		for key, member := range v.Members() {
 			if !member.Equal(w.Field(key)) {
 				return false

@@ -106,9 +106,12 @@ func Ref(actor string) Value {
 
 func (v Value) raw() packed.Value { return packed.Value(v) }
 
+// tag is raw().Tag(), without a copy of the value.
+func (v *Value) tag() packed.Tag { return packed.TagOf((*packed.Value)(v)) }
+
 // Type returns v's type.
 func (v Value) Type() Type {
-	switch v.raw().Tag() {
+	switch v.tag() {
 	case packed.None:
 		return TypeAbsent
 	case packed.Null:
@@ -126,32 +129,33 @@ func (v Value) Type() Type {
 }
 
 // IsZero reports whether v is absent.
-func (v Value) IsZero() bool { return v.raw().Tag() == packed.None }
+func (v Value) IsZero() bool { return v.tag() == packed.None }
 
 // Bool returns v's truth, and whether v is a boolean.
 func (v Value) Bool() (value, ok bool) {
-	return v.raw().Tag() == packed.True, v.Type() == TypeBool
+	return v.tag() == packed.True, v.Type() == TypeBool
 }
 
 // Int returns v if it was written as an integer and fits an int64.
 func (v Value) Int() (int64, bool) {
-	if v.raw().Tag() != packed.Int {
+	if v.tag() != packed.Int {
 		return 0, false
 	}
-	return int64(v.raw().Bits()), true
+	bits, _, _ := (*packed.Value)(&v).Numbers()
+	return int64(bits), true
 }
 
 // Float returns the float64 nearest to v, if v is a number of any sort.
 func (v Value) Float() (float64, bool) {
-	switch r := v.raw(); r.Tag() {
+	switch bits, _, _ := (*packed.Value)(&v).Numbers(); v.tag() {
 	case packed.Float:
-		return math.Float64frombits(r.Bits()), true
+		return math.Float64frombits(bits), true
 	case packed.Int:
-		return float64(int64(r.Bits())), true
+		return float64(int64(bits)), true
 	case packed.Uint:
-		return float64(r.Bits()), true
+		return float64(bits), true
 	case packed.Big:
-		f, _ := strconv.ParseFloat(r.Text(), 64) // out of range gives an infinity
+		f, _ := strconv.ParseFloat(v.raw().Text(), 64) // out of range gives an infinity
 		return f, true
 	}
 	return 0, false
@@ -159,7 +163,7 @@ func (v Value) Float() (float64, bool) {
 
 // Text returns v's text if v is a string.
 func (v Value) Text() (string, bool) {
-	if v.raw().Tag() != packed.String {
+	if v.tag() != packed.String {
 		return "", false
 	}
 	return v.raw().Text(), true
@@ -167,7 +171,7 @@ func (v Value) Text() (string, bool) {
 
 // Ref returns the actor's id if v is a reference to one.
 func (v Value) Ref() (actor string, ok bool) {
-	if v.raw().Tag() != packed.Object || v.raw().Text() == "" {
+	if v.tag() != packed.Object || v.raw().Text() == "" {
 		return "", false
 	}
 	key, rest := packed.NextKey(v.raw().Text())
@@ -197,7 +201,7 @@ func (v Value) id() (string, bool) {
 
 // whole returns an integer, or a float that is exactly one.
 func (v Value) whole() (int64, bool) {
-	if v.raw().Tag() != packed.Float {
+	if v.tag() != packed.Float {
 		return v.Int()
 	}
 	f, _ := v.Float()
@@ -222,7 +226,7 @@ func (v Value) Len() int {
 // Elements yields an array's elements, and nothing for other types.
 func (v Value) Elements() iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {
-		if v.raw().Tag() != packed.Array {
+		if v.tag() != packed.Array {
 			return
 		}
 		for i, body := 0, v.raw().Text(); body != ""; i++ {
@@ -243,7 +247,7 @@ func (v Value) Members() iter.Seq2[string, Value] {
 				return
 			}
 		}
-		if v.raw().Tag() != packed.Object {
+		if v.tag() != packed.Object {
 			return
 		}
 		for body := v.raw().Text(); body != ""; {

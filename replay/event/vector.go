@@ -12,7 +12,7 @@ import (
 func (v Value) Vec() (x, y, z float64, n int) {
 	r := (*packed.Value)(&v)
 	a, b, c := r.Numbers()
-	switch r.Tag() {
+	switch v.tag() {
 	case packed.Vec2:
 		return math.Float64frombits(a), math.Float64frombits(b), 0, 2
 	case packed.Vec3:

@@ -37,6 +37,7 @@ type Actor struct {
 
 	updateDelay time.Duration        // two periods of its updates
 	byName      map[string]*Property // nil unless it has many
+	recent      [32]uint8            // places in Properties, by the address of a name
 	copies      []*Copy              // in the order of their peers
 	forgetAt    time.Duration
 	holding
@@ -66,13 +67,7 @@ func (a *Actor) Property(name string) *Property {
 		return a.byName[name]
 	}
 	for _, p := range a.Properties {
-		if identical(p.name, name) {
-			return p
-		}
-	}
-	for _, p := range a.Properties {
 		if p.name == name {
-			p.name = name
 			return p
 		}
 	}
@@ -80,6 +75,11 @@ func (a *Actor) Property(name string) *Property {
 }
 
 func (s *State) property(a *Actor, name string) *Property {
+	recent := &a.recent[address(name)%uint8(len(a.recent))]
+	if i := int(*recent); i < len(a.Properties) && identical(a.Properties[i].name, name) {
+		s.change.Property = a.Properties[i]
+		return a.Properties[i]
+	}
 	p := a.Property(name)
 	if p == nil {
 		p = &Property{Actor: a, Key: s.keys.properties.New(), Member: s.member(a.Class, name), name: name, index: len(a.Properties), began: Never}
@@ -91,7 +91,7 @@ func (s *State) property(a *Actor, name string) *Property {
 			a.byName[a.Properties[i].name] = a.Properties[i]
 		}
 	}
-	s.change.Property = p
+	s.change.Property, p.name, *recent = p, name, uint8(p.index)
 	return p
 }
 
@@ -244,6 +244,6 @@ func (s *State) forget(a *Actor) {
 		s.keys.properties.Free(p.Key)
 	}
 	s.keys.actors.Free(a.Key)
-	s.actors.put(a.ID, nil)
+	s.actors.remove(a.ID)
 	a.Properties, a.byName, a.owned, s.sorted = nil, nil, nil, nil
 }

@@ -62,7 +62,7 @@ func (p *Pass) Refresh(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			p.take(&event.Event{Kind: event.KindGap, Peer: now.ID, Tick: p.Now.Tick, Time: p.Now.Time})
+			p.take(peer, &event.Event{Kind: event.KindGap, Peer: now.ID, Tick: p.Now.Tick, Time: p.Now.Time})
 			p.outdated = true
 			break
 		}

@@ -2,51 +2,48 @@ package match
 
 import "unsafe"
 
-// index finds things by id. Events keep naming the same few, so a small table of
-// the latest spares most lookups the hashing.
-type index[T comparable] struct {
-	all    map[string]T
-	recent [128]struct {
-		id    string
-		thing T
-	}
-}
+// A recording's events name the same few things, mostly with the very same strings.
+// So a lookup first tries a small table by the string's address, and needs no hash.
 
-func recentSlot(id string) int {
-	n := len(id)
-	if n == 0 {
-		return 0
-	}
-	return (int(id[n-1]) + 10*int(id[max(n-2, 0)]) + 37*n) % 128
-}
-
-// identical reports whether two strings are the same bytes in memory, as a recording's
-// names mostly are. Unlike ==, it costs no call.
+// identical reports whether two strings are the same bytes in memory.
 func identical(a, b string) bool {
 	return unsafe.StringData(a) == unsafe.StringData(b) && len(a) == len(b)
 }
 
-// get returns the zero T for an unknown id.
-func (x *index[T]) get(id string) T {
-	slot := &x.recent[recentSlot(id)]
-	if !identical(slot.id, id) && slot.id != id {
+// address mixes where a string is into a byte.
+func address(s string) uint8 {
+	const spread = 0x9E3779B97F4A7C15 // 2^64 over the golden ratio
+	return uint8(uint64(uintptr(unsafe.Pointer(unsafe.StringData(s)))) * spread >> 56)
+}
+
+// index finds things by id.
+type index[T any] struct {
+	all    map[string]*T
+	recent [256]struct {
+		id    string
+		thing *T
+	}
+}
+
+// get returns nil for an unknown id.
+func (x *index[T]) get(id string) *T {
+	slot := &x.recent[address(id)]
+	if slot.thing == nil || !identical(slot.id, id) {
 		slot.id, slot.thing = id, x.all[id]
 	}
 	return slot.thing
 }
 
-// put removes the id if thing is zero.
-func (x *index[T]) put(id string, thing T) {
-	slot := &x.recent[recentSlot(id)]
-	slot.id, slot.thing = id, thing
-	var none T
+func (x *index[T]) put(id string, thing *T) {
 	if x.all == nil {
-		x.all = map[string]T{}
+		x.all = map[string]*T{}
 	}
 	x.all[id] = thing
-	if thing == none {
-		delete(x.all, id)
-	}
+}
+
+func (x *index[T]) remove(id string) {
+	delete(x.all, id)
+	clear(x.recent[:])
 }
 
 // Key names one thing of type S to [Notes]. The thing gets another when what is

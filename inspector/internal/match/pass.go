@@ -209,14 +209,15 @@ func (p *Pass) takeBatch(b *batch) {
 		if !p.stopped && (!p.tick.OK || run.Tick != p.tick.V) {
 			p.beginTick(run.Stamp)
 		}
+		peer := p.Peer(run.peer)
 		for i := run.from; i < run.to && !p.stopped; i++ {
-			p.take(b.expand(&b.briefs[i], plain, worded))
+			p.take(peer, b.expand(&b.briefs[i], plain, worded))
 		}
 	}
 }
 
-func (p *Pass) take(e *event.Event) {
-	change := p.Step(e)
+func (p *Pass) take(peer *Peer, e *event.Event) {
+	change := p.step(peer, e)
 	for i := 0; change.Arrived && i < len(p.onArrival); i++ {
 		p.onArrival[i](change.Actor.Copy(change.Peer), e.Kind == event.KindSpawn)
 	}

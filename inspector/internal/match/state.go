@@ -61,10 +61,10 @@ type State struct {
 	stage    stage
 	standing replay.Standing
 	held     []replay.Hold // scratch space
-	peers    index[*Peer]
+	peers    index[Peer]
 	byIndex  []*Peer
 	routes   map[[2]*Peer]*Route // from one client to another
-	actors   index[*Actor]
+	actors   index[Actor]
 	sorted   []*Actor // nil after actors have come or gone
 	classes  map[string]*Class
 	members  []*Member
@@ -112,7 +112,6 @@ func newState(r *replay.Reader) *State {
 	s := &State{Now: Stamp{r.Info().FirstTick, Never}, classes: map[string]*Class{}, routes: map[[2]*Peer]*Route{},
 		Hitch: Hitch{Interval: Interval{Until: Never}}, began: never(), seek: Never}
 	s.Server = s.Peer(event.Server)
-	s.change.Peer = s.Server
 	s.survey(r)
 	return s
 }
@@ -155,11 +154,11 @@ func period(r *replay.Reader, info replay.Info) time.Duration {
 
 // Step moves the state past one event. Events must come in order of time, as a
 // [Pass] gives them. The result is valid until the next call.
-func (s *State) Step(e *event.Event) *Change {
-	p, now := s.change.Peer, Stamp{e.Tick, e.Time}
-	if !identical(p.ID, e.Peer) && p.ID != e.Peer {
-		p = s.Peer(e.Peer)
-	}
+func (s *State) Step(e *event.Event) *Change { return s.step(s.Peer(e.Peer), e) }
+
+// step is Step for an event of p's.
+func (s *State) step(p *Peer, e *event.Event) *Change {
+	now := Stamp{e.Tick, e.Time}
 	if !p.Aligned {
 		now.Time = min(now.Time, s.end) // such a clock may say anything
 	}

@@ -70,6 +70,9 @@ func (v *Value) Numbers() (x, y, z uint64) { return v.nums[0], v.nums[1], v.nums
 // Tag returns v's type.
 func (v Value) Tag() Tag { return v.tag }
 
+// TagOf is [Value.Tag] for a value that is not to be copied.
+func TagOf(v *Value) Tag { return v.tag }
+
 // Bits returns a number's 64 bits.
 func (v Value) Bits() uint64 { return v.nums[0] }
 
