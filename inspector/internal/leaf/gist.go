@@ -34,6 +34,21 @@ func GistOf(v *event.Value) Gist {
 	return Gist{}
 }
 
+// Value returns the value that g stands for, which is absent for the zero Gist.
+func (g Gist) Value() event.Value {
+	switch g.axes {
+	case integer:
+		return event.Int(int64(g.x))
+	case 1:
+		return event.Float(g.x)
+	case 2:
+		return event.Vec2(g.x, g.y)
+	case 3:
+		return event.Vec3(g.x, g.y, g.z)
+	}
+	return event.Value{}
+}
+
 // Tell is [Slack.Close], if the gists are enough to be sure.
 func (s Slack) Tell(a, b Gist) (near, sure bool) {
 	switch {

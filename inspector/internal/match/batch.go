@@ -39,33 +39,42 @@ type brief struct {
 	value              event.Value
 }
 
-// words are the other fields of most calls and marks.
+// words are the other fields of most calls, holds and marks.
 type words struct {
-	rpc, id, by, text, callKind string
-	reliable                    event.Opt[bool]
-	recipients                  []string
+	rpc, id, by, text, what, reason, callKind string
+	reliable                                  event.Opt[bool]
+	recipients                                []string
 }
+
+// briefKinds have no fields but those of a brief and its words, and a path, site or level.
+const briefKinds uint64 = 1<<event.KindSend | 1<<event.KindApply | 1<<event.KindSet | 1<<event.KindSample | 1<<event.KindNotify | 1<<event.KindCheck |
+	1<<event.KindPacket | 1<<event.KindRecv | 1<<event.KindAck | 1<<event.KindLost | 1<<event.KindCall | 1<<event.KindExec | 1<<event.KindMark |
+	1<<event.KindHold | 1<<event.KindRelease
 
 func (b *batch) add(e *event.Event) {
 	n, last := len(b.briefs), len(b.runs)-1
-	if last < b.tick || b.runs[last].Time != e.Time || b.runs[last].peer != e.Peer {
+	if last < b.tick || b.runs[last].Time != e.Time || !identical(b.runs[last].peer, e.Peer) {
 		b.runs, last = append(b.runs, run{Stamp: Stamp{e.Tick, e.Time}, peer: e.Peer, from: n}), last+1
 	}
-	b.runs[last].to, b.briefs = n+1, slices.Grow(b.briefs, 1)[:n+1]
+	if n == cap(b.briefs) {
+		b.briefs = slices.Grow(b.briefs, n+firstBatch)
+	}
+	b.runs[last].to = n + 1
+	b.briefs = b.briefs[:n+1]
 	r := &b.briefs[n]
-	r.kind, r.actor, r.prop, r.other, r.value, r.more = e.Kind, e.Actor, e.Prop, e.To, e.Value, 0
-	r.seq, r.bits, r.of, r.hasSeq, r.hasBits, r.hasOf = e.Seq.V, e.Bits.V, e.Of.V, e.Seq.OK, e.Bits.OK, e.Of.OK
+	r.kind, r.more, r.actor, r.prop = e.Kind, 0, e.Actor, e.Prop
+	r.other = e.To
 	if e.From != "" {
 		r.other = e.From
 	}
-	const common = 1<<event.KindSend | 1<<event.KindApply | 1<<event.KindSet | 1<<event.KindSample | 1<<event.KindNotify | 1<<event.KindCheck |
-		1<<event.KindPacket | 1<<event.KindRecv | 1<<event.KindAck | 1<<event.KindLost | 1<<event.KindCall | 1<<event.KindExec | 1<<event.KindMark
+	r.seq, r.bits, r.of, r.hasSeq, r.hasBits, r.hasOf = e.Seq.V, e.Bits.V, e.Of.V, e.Seq.OK, e.Bits.OK, e.Of.OK
+	r.value = e.Value
 	switch {
-	case uint64(common)>>e.Kind&1 == 0 || len(e.What)+len(e.Site)+len(e.Level) > 0 || !e.Path.IsZero():
+	case briefKinds>>e.Kind&1 == 0 || len(e.Site)+len(e.Level) > 0 || !e.Path.IsZero():
 		b.full = append(b.full, *e)
 		r.more = -int32(len(b.full))
-	case len(e.RPC)+len(e.By)+len(e.ID)+len(e.Text) > 0:
-		b.words = append(b.words, words{e.RPC, e.ID, e.By, e.Text, e.CallKind, e.Reliable, e.Recipients})
+	case len(e.RPC)+len(e.By)+len(e.ID)+len(e.Text)+len(e.What)+len(e.Reason) > 0:
+		b.words = append(b.words, words{e.RPC, e.ID, e.By, e.Text, e.What, e.Reason, e.CallKind, e.Reliable, e.Recipients})
 		r.more = int32(len(b.words))
 	}
 }
@@ -80,7 +89,8 @@ func (b *batch) expand(r *brief, plain, worded *event.Event) *event.Event {
 		w := &b.words[r.more-1]
 		e = worded
 		e.Peer, e.Tick, e.Time = plain.Peer, plain.Tick, plain.Time
-		e.RPC, e.ID, e.By, e.Text, e.CallKind, e.Reliable, e.Recipients = w.rpc, w.id, w.by, w.text, w.callKind, w.reliable, w.recipients
+		e.RPC, e.ID, e.By, e.Text, e.What, e.Reason = w.rpc, w.id, w.by, w.text, w.what, w.reason
+		e.CallKind, e.Reliable, e.Recipients = w.callKind, w.reliable, w.recipients
 	}
 	e.Kind, e.Actor, e.Prop, e.To, e.From = r.kind, r.actor, r.prop, r.other, ""
 	e.Value = r.value
@@ -112,5 +122,5 @@ func (b *batch) sortTick() {
 
 // reset empties the batch, with room for about this many events.
 func (b *batch) reset(size int) {
-	*b = batch{runs: b.runs[:0], briefs: slices.Grow(b.briefs[:0], size+size/4), words: b.words[:0], full: b.full[:0]}
+	*b = batch{runs: b.runs[:0], briefs: slices.Grow(b.briefs[:0], size+size/2), words: slices.Grow(b.words[:0], size/4), full: b.full[:0]}
 }

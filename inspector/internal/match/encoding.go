@@ -15,22 +15,20 @@ type Loss struct {
 }
 
 // encode records the form that a part of p's value took on the wire.
-func (s *State) encode(p *Property, path leaf.Path, sentValue *event.Value) {
+func (s *State) encode(p *Property, path leaf.Path, wire *event.Value) {
 	// Every client is usually sent the same form.
 	for i := len(p.history) - 1; i >= 0 && p.history[i].form != written; i-- {
-		if v := &p.history[i]; v.form == rounded && v.value == *sentValue && len(v.path) == len(path) && v.path.Overlaps(path) {
+		if v := &p.history[i]; v.form == rounded && v.is(path, wire) {
 			return
 		}
 	}
-	member, value, wire := p.Member, p.At(path), *sentValue
-	if value.Equal(wire) {
+	member, value := p.Member, p.At(path)
+	if value.Equal(*wire) {
 		return
 	}
-	sent := version{change: change{s.Now, p.Version}, value: wire, path: path, form: rounded}
-	if path == nil {
-		sent.gist = leaf.GistOf(&wire)
-	}
-	leaf.Slack{}.Differences(value, wire, func(within leaf.Path, x, y event.Value) bool {
+	sent := newVersion(change{s.Now, p.Version}, path, wire, "")
+	sent.form = rounded
+	leaf.Slack{}.Differences(value, *wire, func(within leaf.Path, x, y event.Value) bool {
 		if x.Type() != event.TypeNumber || y.Type() != event.TypeNumber || p.byOwner {
 			return true
 		}
@@ -43,10 +41,10 @@ func (s *State) encode(p *Property, path leaf.Path, sentValue *event.Value) {
 		}
 		return sent.form == rounded
 	})
-	if last := &p.history[len(p.history)-1]; last.form != mangled || last.value != wire {
+	if last := &p.history[len(p.history)-1]; last.form != mangled || !last.is(path, wire) {
 		s.remember(p, sent)
 	}
-	s.confirm(p, func() event.Value { return with(p.Value(), path, wire) }, false)
+	s.confirm(p, func() event.Value { return with(p.Value(), path, *wire) }, false)
 }
 
 // with returns v with one part replaced.

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"slices"
 	"time"
 
 	"github.com/repscope/repscope/inspector/internal/leaf"
@@ -20,11 +21,49 @@ const (
 // version is one change of a property, or the form that its value then had on the wire.
 type version struct {
 	change
-	form  form
-	gist  leaf.Gist // of the whole value
+	gist leaf.Gist // of the whole value
+	rest *part     // nil if the gist says it all
+	form form
+}
+
+// part is a write that is not just a whole number or vector.
+type part struct {
 	value event.Value
 	path  leaf.Path // nil for the whole value
-	site  *string   // of the write, if reported
+	site  string    // if reported
+}
+
+func newVersion(at change, path leaf.Path, value *event.Value, site string) version {
+	v := version{change: at}
+	if path == nil {
+		v.gist = leaf.GistOf(value)
+	}
+	if v.gist == (leaf.Gist{}) || site != "" {
+		v.rest = &part{*value, path, site}
+	}
+	return v
+}
+
+func (v *version) value() event.Value {
+	if v.rest == nil {
+		return v.gist.Value()
+	}
+	return v.rest.value
+}
+
+func (v *version) path() leaf.Path {
+	if v.rest == nil {
+		return nil
+	}
+	return v.rest.path
+}
+
+// is reports whether v gave this very value to this part.
+func (v *version) is(path leaf.Path, value *event.Value) bool {
+	if v.rest == nil {
+		return path == nil && v.gist == leaf.GistOf(value)
+	}
+	return v.rest.value == *value && slices.Equal(v.rest.path, path)
 }
 
 type form uint8
@@ -40,16 +79,19 @@ func (s *State) remember(p *Property, v version) {
 	if !s.mirrored || s.versions > maxVersions {
 		oldest = s.Now.Time - shortMemory
 	}
+	if n := len(p.history); n == cap(p.history) {
+		p.history = append(make([]version, 0, 2*n+1), p.history...) // append alone would copy a long one far more often
+	}
 	h := append(p.history, v)
 	if len(h) == 1 {
-		p.base.Set(v.value)
+		p.base.Set(v.value())
 	}
 	s.versions++
 	for next := 1; next < len(h) && h[next].Time < oldest; next++ {
 		if h[next].form != written {
 			continue
 		}
-		p.base.Put(h[next].path, h[next].value)
+		p.base.Put(h[next].path(), h[next].value())
 		clear(h[:next])
 		s.versions -= next
 		h, next = h[next:], 0
@@ -81,8 +123,8 @@ func (p *Property) ChangingSince() time.Duration {
 // siteOf returns where the game wrote a version, or "".
 func (p *Property) siteOf(number int64) string {
 	for i := len(p.history) - 1; i >= 0 && p.history[i].number >= number; i-- {
-		if v := &p.history[i]; v.number == number && v.site != nil {
-			return *v.site
+		if v := &p.history[i]; v.number == number && v.rest != nil && v.rest.site != "" {
+			return v.rest.site
 		}
 	}
 	return ""
@@ -102,7 +144,7 @@ func (p *Property) sentSince(tick, sent int64) bool {
 // latest changes, and otherwise the fallback.
 func (p *Property) Written(v event.Value, fallback time.Duration) time.Duration {
 	for i := len(p.history) - 1; i >= max(0, len(p.history)-recentVersions); i-- {
-		if p.Member.Slack.Close(v, p.history[i].value) {
+		if p.Member.Slack.Close(v, p.history[i].value()) {
 			return p.history[i].Time
 		}
 	}
@@ -259,14 +301,14 @@ func (p *Property) find(path leaf.Path, x event.Value, oldest time.Duration, dep
 		switch {
 		case i == 0:
 			held = p.base.At(path)
-		case v.path == nil && path == nil:
-			held = v.value
-		case !v.path.Overlaps(path):
+		case v.path() == nil && path == nil:
+			held = v.value()
+		case !v.path().Overlaps(path):
 			continue
-		case len(v.path) <= len(path):
-			held = path[len(v.path):].In(v.value)
+		case len(v.path()) <= len(path):
+			held = path[len(v.path()):].In(v.value())
 		case v.form == written:
-			next, nextValue = v, v.value
+			next, nextValue = v, v.value()
 			continue
 		default:
 			continue

@@ -148,11 +148,7 @@ func (s *State) authorityWrite(p *Property, e *event.Event) {
 	p.Known, p.inParts = p.Known || whole || fresh && a.Spawned.Time > s.Server.Gap, p.inParts || !whole
 	p.Changed, p.Multicast, p.whileDormant = s.Now, s.multicast(e.By, p.Value), a.dormancies > 0
 	p.Version++
-	next := version{change: change{s.Now, p.Version}, value: w.New, path: w.Path, gist: p.value.Gist()}
-	if e.Site != "" {
-		next.site = new(e.Site)
-	}
-	s.remember(p, next)
+	s.remember(p, newVersion(change{s.Now, p.Version}, w.Path, &w.New, e.Site))
 	if !p.Known {
 		return
 	}

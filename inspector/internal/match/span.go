@@ -161,7 +161,7 @@ func (s *State) openStale(m *Mirror, path leaf.Path) {
 	span.Since, span.Path, span.needs = m.Since, path, s.needs(m)
 	for _, v := range slices.Backward(m.Property.history) {
 		if v.number == m.lacks && v.form == written && !m.regressed {
-			span.Server = with(span.Server, v.path, v.value)
+			span.Server = with(span.Server, v.path(), v.value())
 			break
 		}
 	}
