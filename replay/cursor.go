@@ -46,6 +46,7 @@ const (
 type cursor struct {
 	snap     *snapshot
 	peer     uint32
+	id       string // the peer's
 	filter   block.Filter
 	from, to int64
 
@@ -68,7 +69,7 @@ var errMissing = errors.New("events are missing")
 // newCursor returns a cursor that starts at a chunk. Call advance first.
 func (s *snapshot) newCursor(peer, seq uint32, filter block.Filter, from, to int64) *cursor {
 	start := block.Stamp{Tick: s.origin.tick, Micros: s.origin.micros}
-	c := &cursor{snap: s, peer: peer, filter: filter, from: from, to: to, seq: seq, passed: start, expect: -1}
+	c := &cursor{snap: s, peer: peer, id: s.peers[peer].id, filter: filter, from: from, to: to, seq: seq, passed: start, expect: -1}
 	if c.at.Tick = unplaced; seq == 0 {
 		c.expect = 0
 	}
@@ -81,7 +82,7 @@ func (c *cursor) event() *event.Event {
 	if c.status == atEvent {
 		e = c.decoder.Event()
 	}
-	e.Peer, e.Tick, e.Time = c.snap.peers[c.peer].id, c.at.Tick, toDuration(c.at.Micros)
+	e.Peer, e.Tick, e.Time = c.id, c.at.Tick, toDuration(c.at.Micros)
 	e.HasTick, e.HasTime = true, true
 	return e
 }
@@ -113,6 +114,10 @@ func (c *cursor) advance() {
 		at := c.decoder.Stamp
 		if at.Tick == unplaced || at.Micros == unplaced {
 			at = c.snap.place(at)
+		}
+		if c.status == atEvent && at.Tick == c.at.Tick { // as nearly all are
+			c.at = at
+			return
 		}
 		if max(at.Tick, c.at.Tick) >= c.from {
 			c.moveTo(atEvent, at)
@@ -188,7 +193,7 @@ func (c *cursor) lose(from, end block.Stamp, cause error) bool {
 	if from.Tick > c.to || until < c.from {
 		return false
 	}
-	c.snap.reader.note(Damage{Peer: c.snap.peers[c.peer].id, From: from.Tick, To: until, Cause: cause.Error()})
+	c.snap.reader.note(Damage{Peer: c.id, From: from.Tick, To: until, Cause: cause.Error()})
 	if c.filter.Kinds&(1<<event.KindGap) == 0 {
 		return false
 	}

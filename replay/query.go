@@ -48,33 +48,41 @@ func (r *Reader) events(ctx context.Context, q Query, kinds block.Kinds) iter.Se
 				c.close()
 			}
 		}()
-		const checkEvery = 1024
-		for n := 0; ; n++ {
-			if len(cursors) == 0 || cursors[0].status != atEvent || n%checkEvery == 0 {
-				if err := r.interrupted(ctx); err != nil {
-					yield(nil, err)
-					return
-				}
-				if len(cursors) == 0 {
-					return
-				}
-			}
-			c := cursors[0]
-			was := c.at
-			if c.status != atChunk && !yield(c.event(), nil) {
+		for {
+			if err := r.interrupted(ctx); err != nil {
+				yield(nil, err)
 				return
 			}
-			c.advance()
-			switch {
-			case c.status == atEnd:
+			if len(cursors) == 0 || !takeTurn(cursors, yield) {
+				return
+			}
+			if cursors[0].status == atEnd {
 				cursors[0] = cursors[len(cursors)-1]
 				cursors = cursors[:len(cursors)-1]
-			case c.at == was:
-				continue
 			}
 			siftDown(cursors)
 		}
 	}
+}
+
+// takeTurn yields the first cursor's events until another's is due, or it is time to
+// see whether the reading is still wanted. It reports whether yield wants more.
+func takeTurn(heap []*cursor, yield func(*event.Event, error) bool) bool {
+	const checkEvery = 1024
+	c, rival := heap[0], heap[min(1, len(heap)-1)]
+	if len(heap) > 2 && heap[2].before(rival) {
+		rival = heap[2]
+	}
+	for range checkEvery {
+		if c.status != atChunk && !yield(c.event(), nil) {
+			return false
+		}
+		c.advance()
+		if c.status != atEvent || rival.before(c) {
+			break
+		}
+	}
+	return true
 }
 
 func (r *Reader) interrupted(ctx context.Context) error {
@@ -126,7 +134,7 @@ func (c *cursor) before(other *cursor) bool {
 	return c.at.Tick < other.at.Tick || c.at.Tick == other.at.Tick && c.at.Arrival < other.at.Arrival
 }
 
-// siftDown restores the heap after its first cursor has moved. It runs once an
+// siftDown restores the heap after its first cursor has moved. It may run once an
 // event, where container/heap's indirect calls would cost as much as decoding.
 func siftDown(heap []*cursor) {
 	for i := 0; ; {

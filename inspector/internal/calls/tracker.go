@@ -58,7 +58,7 @@ func Track(p *match.Pass) *Tracker {
 	t := &Tracker{s: p.State, byID: map[string][]namesake{}, waiting: map[route][]*Call{}, latest: map[route]*Call{},
 		early: map[route][]*Call{}, onActor: map[*match.Actor][]*Call{}, runUnowned: map[*match.Member]bool{}, reliable: map[*match.Member]bool{}}
 	p.Need(slices.Concat(match.Lives(), match.Packets())...)
-	p.On(t.step, event.KindCall, event.KindExec, event.KindDrop, event.KindSend, event.KindDestroy, event.KindLeave, event.KindGap, event.KindTick)
+	p.OnNotable(t.step, event.KindCall, event.KindExec, event.KindDrop, event.KindSend, event.KindDestroy, event.KindLeave, event.KindGap, event.KindTick)
 	p.OnFinish(func() {
 		for len(t.queue) > 0 {
 			t.retire()

@@ -30,11 +30,13 @@ type Report struct {
 // Examination is every check, run on one pass.
 type Examination struct {
 	*match.Pass
+	// On is how a check gets events. It leaves out those that are [match.Change.Routine].
+	On       func(match.Handler, ...event.Kind)
 	calls    *calls.Tracker
 	options  Options
 	checks   []*check
 	tallies  tallies
-	met      map[need]bool // the needs that only a look at each event can tell
+	handled  bool // some set has named the call that made it
 	onFate   []func(*calls.Call, *calls.Fate)
 	onReport []func()
 	// What several checks share:
@@ -59,10 +61,11 @@ func Examine(ctx context.Context, p *match.Pass, o Options) (*Report, error) {
 }
 
 // Attach adds every check to a pass, which should start with the recording.
-func Attach(p *match.Pass, o Options) *Examination {
-	x := &Examination{Pass: p, calls: calls.Track(p), options: o, checks: checks(), met: map[need]bool{},
-		backlogs: map[*match.Peer]match.Stamp{}}
-	x.watchNeeds()
+func Attach(p *match.Pass, o Options) *Examination { return attach(p, o, p.OnNotable) }
+
+func attach(p *match.Pass, o Options, on func(match.Handler, ...event.Kind)) *Examination {
+	x := &Examination{Pass: p, On: on, calls: calls.Track(p), options: o, checks: checks(), backlogs: map[*match.Peer]match.Stamp{}}
+	x.On(func(e *event.Event, _ *match.Change) { x.handled = x.handled || e.By != "" }, event.KindSet)
 	x.watchPackets()
 	p.OnSpan(x.span)
 	x.calls.OnSettled(func(c *calls.Call) {

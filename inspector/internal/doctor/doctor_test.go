@@ -31,6 +31,11 @@ func examine(t *testing.T, lines string) examined {
 	if err != nil {
 		t.Fatal(err)
 	}
+	every := match.NewPass(p.Reader, replay.Query{})
+	thorough := attach(every, Options{}, every.On)
+	if err := every.Run(t.Context()); err != nil || fmt.Sprint(thorough.Report()) != fmt.Sprint(report) {
+		t.Errorf("with routine events too the doctor says %v, %v; without, %v", thorough.Report(), err, report)
+	}
 	found := examined{Report: report}
 	for _, s := range spans {
 		if code, since := NewCauses().Of(s); s.Proof().Holds() {

@@ -67,7 +67,7 @@ func (x *Examination) coverage() []coverage {
 		{needApplies, client(event.KindApply)},
 		{needClientSets, client(event.KindSet)},
 		{needSends, server(event.KindSend)},
-		{needWireValues, x.met[needWireValues]},
+		{needWireValues, x.Wired()},
 		{needHolds, server(event.KindHold)},
 		{needRelevancy, server(event.KindHold) || client(event.KindDestroy)},
 		{needLosses, server(event.KindPacket) && (server(event.KindLost) || anyone(event.KindRecv))},
@@ -80,7 +80,7 @@ func (x *Examination) coverage() []coverage {
 		{needOwners, anyone(event.KindOwner)},
 		{needSpawns, client(event.KindSpawn)},
 		{needDestroys, client(event.KindDestroy)},
-		{needHandlers, x.met[needHandlers]},
+		{needHandlers, x.handled},
 		{needNotifies, client(event.KindNotify)},
 		{needNotifyProps, declared(func(m *match.Member) bool { return m.Notify })},
 		{needPredicted, declared(func(m *match.Member) bool { return m.Predicted })},
@@ -96,17 +96,6 @@ func (x *Examination) coverage() []coverage {
 		{needMarks, anyone(event.KindMark)},
 		{needQuality, anyone(event.KindLink) || anyone(event.KindPacket) && (anyone(event.KindLost) || anyone(event.KindRecv))},
 	}
-}
-
-func (x *Examination) watchNeeds() {
-	watch := func(n need, kind event.Kind, test func(*event.Event) bool) {
-		x.Until(func(e *event.Event) bool {
-			x.met[n] = test(e)
-			return x.met[n]
-		}, kind)
-	}
-	watch(needWireValues, event.KindSend, func(e *event.Event) bool { return !e.Value.IsZero() && e.Peer == event.Server })
-	watch(needHandlers, event.KindSet, func(e *event.Event) bool { return e.By != "" })
 }
 
 // Skipped is a group of checks that could not run.

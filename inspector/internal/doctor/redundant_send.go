@@ -49,6 +49,7 @@ type lastSend struct {
 	at        time.Duration
 	packet    *match.Packet
 	withSpawn bool
+	excused   bool            // the server has since had a reason to send again
 	part      *[2]event.Value // the path and the wire's value, if it had a path
 }
 
@@ -73,13 +74,16 @@ func (r *repeats) send(e *event.Event, c *match.Change) {
 func (r *repeats) sendProperty(e *event.Event, c *match.Change) {
 	note, p, now := r.last.Of(c.Mirror.Key), c.Property, r.Now
 	last := *note
+	if sent := c.Resent; sent != nil && last.version != p.Version { // that one was routine
+		last = lastSend{version: sent.Version, at: sent.Time, packet: sent.Packet}
+	}
 	*note = lastSend{version: p.Version, at: now.Time, packet: c.Packet}
 	if !e.Path.IsZero() {
 		note.part = &[2]event.Value{e.Path, e.Value}
 	}
 	// Some engines send what a spawn carried once more, with the first update.
 	note.withSpawn = r.spawn == spawnSend{c.Mirror.Copy, now.Time}
-	if last.withSpawn && now.Time <= last.at+frame || last.version != p.Version || !p.Known || p.Sampled || last.part != note.part && (last.part == nil || note.part == nil || *last.part != *note.part) {
+	if last.excused || last.withSpawn && now.Time <= last.at+frame || last.version != p.Version || !p.Known || p.Sampled || last.part != note.part && (last.part == nil || note.part == nil || *last.part != *note.part) {
 		return
 	}
 	// A hold on the property means that the client is sent some other view of it.
@@ -96,7 +100,7 @@ func (r *repeats) sendProperty(e *event.Event, c *match.Change) {
 // excuse follows what gives the server a reason to send again: a drop, or a change of relevancy.
 func (r *repeats) excuse(_ *event.Event, c *match.Change) {
 	if c.Mirror != nil {
-		r.last.Forget(c.Mirror.Key)
+		r.allow(c.Mirror)
 	}
 	for i := 0; c.Changed && i < len(c.Actor.Copies()); i++ {
 		if k := c.Actor.Copies()[i]; c.To == nil || c.To == k.Peer {
@@ -108,9 +112,13 @@ func (r *repeats) excuse(_ *event.Event, c *match.Change) {
 func (r *repeats) forget(k *match.Copy) {
 	for _, p := range k.Actor.Properties {
 		if m := k.Mirror(p); m != nil {
-			r.last.Forget(m.Key)
+			r.allow(m)
 		}
 	}
+}
+
+func (r *repeats) allow(m *match.Mirror) {
+	*r.last.Of(m.Key) = lastSend{version: m.LastSend().Version, excused: true}
 }
 
 // count reports those whose earlier packet has had time to be found lost.

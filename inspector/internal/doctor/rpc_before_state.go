@@ -149,6 +149,7 @@ func (o *overtaking) note(c *calls.Call, on *match.Peer, failed bool, writes []r
 	if lacking == nil {
 		return
 	}
+	lacking.Watched = true
 	if note := o.early.Of(lacking.Key); !note.failed {
 		*note = earlyCall{likeliest, aboutCall(c, on, o.Now), o.Now, failed}
 	}

@@ -19,14 +19,12 @@ const integer = -1
 // GistOf returns v's. Numbers that a float cannot tell apart have none, nor has NaN.
 func GistOf(v *event.Value) Gist {
 	var g Gist
-	if v.Type() != event.TypeNumber {
-		x, y, z, axes := v.Vec()
+	if x, y, z, axes := v.Vec(); axes > 0 {
 		g = Gist{x, y, z, int8(axes)}
-	} else if n, whole := v.Int(); whole {
+	} else if n, ok := v.Int(); ok {
 		g = Gist{x: float64(n), axes: integer}
-	} else {
-		g.x, _ = v.Float()
-		g.axes = 1
+	} else if f, ok := v.Float(); ok {
+		g = Gist{x: f, axes: 1}
 	}
 	if math.Abs(g.x)+math.Abs(g.y)+math.Abs(g.z) < 1<<52 {
 		return g
@@ -54,6 +52,10 @@ func (s Slack) Tell(a, b Gist) (near, sure bool) {
 	switch {
 	case a.axes != b.axes || a.axes == 0:
 		return false, false
+	case math.Abs(a.x-b.x) > 2*(s.Tolerance+s.Quantum)+1e-6*(1+math.Abs(a.x)): // far beyond any rounding
+		return false, true
+	case a == b:
+		return true, true
 	case a.axes == integer:
 		return math.Abs(a.x-b.x) <= s.Tolerance, true
 	}

@@ -21,14 +21,15 @@ type Copy struct {
 	Destroyed Stamp // when it last became false, or Never
 	Addressed bool  // a call has run on it, which shows that it exists
 
-	mirrors  []*Mirror // by property; some may be nil
-	ghost    *Mirror   // the server's destroy, if the client has yet to follow it
-	role     string
-	lostAt   time.Duration // when the client last ceased to own it
-	gainedAt time.Duration
-	claimed  bool // the client says that it owns it
-	dropped  bool // the client destroyed it while the server's lived
-	unsure   bool // a gap followed, so Has may be wrong
+	mirrors   []*Mirror // by property; some may be nil
+	ghost     *Mirror   // the server's destroy, if the client has yet to follow it
+	role      string
+	lostAt    time.Duration // when the client last ceased to own it
+	gainedAt  time.Duration
+	spawnSent time.Duration
+	claimed   bool // the client says that it owns it
+	dropped   bool // the client destroyed it while the server's lived
+	unsure    bool // a gap followed, so Has may be wrong
 }
 
 // Copy returns p's copy, whether or not p has it. Do not change it.

@@ -20,6 +20,7 @@ type Mirror struct {
 	Kind      event.Kind // of the event that wrote its value
 	Applied   bool       // replication has written to this copy
 	Hidden    bool       // events were lost since it was last reported
+	Watched   bool       // an analysis has asked that none of its applies be routine
 	relation  relation
 	fit       fit
 	author    author

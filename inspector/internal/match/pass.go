@@ -43,8 +43,8 @@ type Pass struct {
 	// Progress, if set, is told each tick's time.
 	Progress func(time.Duration)
 
-	query     replay.Query // its From moves on
-	handlers  [math.MaxUint8 + 1][]Handler
+	query     replay.Query                                        // its From moves on
+	handlers  [math.MaxUint8 + 1]struct{ all, routine []Handler } // by kind
 	onOpening []Handler
 	onTick    []func(tick int64)
 	onFinish  []func()
@@ -71,20 +71,18 @@ func (p *Pass) Need(kinds ...event.Kind) {
 
 // On calls h with each event of these kinds.
 func (p *Pass) On(h Handler, kinds ...event.Kind) {
-	p.Need(kinds...)
+	p.OnNotable(h, kinds...)
 	for _, kind := range kinds {
-		p.handlers[kind] = append(p.handlers[kind], h)
+		p.handlers[kind].routine = append(p.handlers[kind].routine, h)
 	}
 }
 
-// Until calls done with each event of a kind, until it returns true.
-func (p *Pass) Until(done func(*event.Event) bool, kind event.Kind) {
-	at := len(p.handlers[kind])
-	p.On(func(e *event.Event, _ *Change) {
-		if done(e) {
-			p.handlers[kind][at] = func(*event.Event, *Change) {}
-		}
-	}, kind)
+// OnNotable is On without the events that are [Change.Routine], which are about half of a match.
+func (p *Pass) OnNotable(h Handler, kinds ...event.Kind) {
+	p.Need(kinds...)
+	for _, kind := range kinds {
+		p.handlers[kind].all = append(p.handlers[kind].all, h)
+	}
 }
 
 // OnOpening calls h with each event that restates what stood at the start of the pass.
@@ -221,7 +219,11 @@ func (p *Pass) take(peer *Peer, e *event.Event) {
 	for i := 0; change.Arrived && i < len(p.onArrival); i++ {
 		p.onArrival[i](change.Actor.Copy(change.Peer), e.Kind == event.KindSpawn)
 	}
-	for _, h := range p.handlers[e.Kind] {
+	handlers := &p.handlers[e.Kind].all
+	if change.Routine {
+		handlers = &p.handlers[e.Kind].routine
+	}
+	for _, h := range *handlers {
 		h(e, change)
 	}
 }

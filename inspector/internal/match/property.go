@@ -36,6 +36,7 @@ type Property struct {
 	inParts      bool  // some write was to a part
 	byOwner      bool  // the owner has written it
 	relayed      int64 // the latest of the owner's versions that the server has
+	sent         int64 // the latest version sent to a client that had the actor
 }
 
 // change names one version of a property.

@@ -55,6 +55,7 @@ func (s *State) clientWrite(client *Peer, e *event.Event) {
 	}
 	if p.Known && s.stage != opening {
 		s.receive(m, e)
+		s.change.Routine = e.Kind == event.KindApply && w.OldKind == event.KindApply && w.Path == nil && m.Accounted() && !m.withheld && !m.Watched && !p.Member.Notify
 	}
 }
 

@@ -25,6 +25,16 @@ type carrier struct {
 	spawn   bool // it carried the actor, and perhaps not this property
 }
 
+// Send is when a version of a property was last sent to a client.
+type Send struct {
+	Version int64
+	Time    time.Duration
+	Packet  *Packet // nil if the game reports none
+}
+
+// LastSend returns the zero Send if there has been none.
+func (m *Mirror) LastSend() Send { return Send{m.latest.version, m.latest.sent.Time, m.latest.packet} }
+
 // refusal is an update that a client discarded, or that the server dropped.
 type refusal struct {
 	reason   string
@@ -43,7 +53,7 @@ func (s *State) send(e *event.Event) {
 	if !to.Present && !to.Left.Known() {
 		s.join(to)
 	}
-	s.change.Packet = to.Down.latest
+	s.change.Packet, s.wired = to.Down.latest, s.wired || !e.Value.IsZero()
 	switch {
 	case e.Prop != "" && a != nil:
 		s.sendProperty(s.Mirror(s.property(a, e.Prop), to), e)
@@ -83,15 +93,16 @@ func (s *State) sendActor(k *Copy, what string) {
 		k.each(s.snapshot)
 	case "destroy":
 		if k.ghost != nil {
-			s.carry(k.ghost, carrier{})
+			s.carry(k.ghost, &carrier{})
 		}
 	case "spawn":
+		k.spawnSent = s.Now.Time
 		if k.dropped {
 			k.dropped = false
 			k.each(s.restart)
 		}
 		if !k.Has {
-			k.each(func(m *Mirror) { s.carry(m, carrier{spawn: true}) })
+			k.each(func(m *Mirror) { s.carry(m, &carrier{spawn: true}) })
 		}
 	}
 }
@@ -99,7 +110,7 @@ func (s *State) sendActor(k *Copy, what string) {
 func (s *State) snapshot(m *Mirror) {
 	held := func(h replay.Hold) bool { return m.Property.under(h.Prop) }
 	if m.relation == behind && !m.withheld && !slices.ContainsFunc(s.Holds(m.Copy.Actor, m.Peer), held) {
-		s.carry(m, carrier{})
+		s.carry(m, &carrier{})
 	}
 }
 
@@ -126,19 +137,26 @@ func (s *State) sendProperty(m *Mirror, e *event.Event) {
 			m.regressed = true
 		})
 	}
-	m.latest = carrier{packet: m.Peer.Down.latest, sent: s.Now, version: p.Version, path: path}
-	s.carry(m, m.latest)
+	if m.latest.version == p.Version {
+		s.resent, s.change.Resent = m.LastSend(), &s.resent
+	}
+	m.latest.packet, m.latest.sent, m.latest.version, m.latest.path = m.Peer.Down.latest, s.Now, p.Version, path
+	s.carry(m, &m.latest)
 	if m.withheld && p.Member.Condition != "" {
 		s.reconsiderMirror(m)
 	}
+	s.change.Routine = p.sent == p.Version && s.change.Resent == nil && s.change.Loss == nil && path == nil && !m.withheld && k.spawnSent != s.Now.Time
+	if k.Has {
+		p.sent = p.Version
+	}
 }
 
-func (s *State) carry(m *Mirror, k carrier) {
+func (s *State) carry(m *Mirror, send *carrier) {
 	if m.relation != behind {
 		return
 	}
 	p, n := m.Property, len(m.carriers)
-	k.packet, k.sent, k.version = m.Peer.Down.latest, s.Now, p.Version
+	k := carrier{m.Peer.Down.latest, s.Now, p.Version, send.path, send.spawn}
 	if p.byOwner && p.Member.Relayed {
 		k.version = p.relayed
 	}

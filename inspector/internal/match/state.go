@@ -72,6 +72,7 @@ type State struct {
 	timers   timers
 	change   Change
 	write    Write
+	resent   Send
 	keys     struct {
 		actors     Keys[Actor]
 		copies     Keys[Copy]
@@ -87,6 +88,7 @@ type State struct {
 	multicasts multicasts
 	versions   int           // in all histories
 	mirrored   bool          // some client reports values
+	wired      bool          // the server has given a send's value
 	snapshots  bool          // the server has sent all actors at once
 	terse      bool          // the server logs so seldom that its last line does not show it stopping
 	end        time.Duration // of the recording
@@ -104,8 +106,13 @@ type Change struct {
 	Write    *Write        // of a set, apply, sample or unset
 	Loss     *Loss         // of a send whose value is a fault
 	Holds    []replay.Hold // the one that a hold event began, or those that another ended
+	Resent   *Send         // of a send of the same version as the one before
 	Changed  bool          // a value, an owner or relevancy is now different
 	Arrived  bool          // the client did not have the actor before
+	// Routine says that the event is replication going as it should, of a whole value that is
+	// not withheld. It is either a send of a change that another client has just been sent, or
+	// an apply, after another, of a value of the server's that has no notify and is not watched.
+	Routine bool
 }
 
 func newState(r *replay.Reader) *State {
@@ -296,6 +303,9 @@ func (s *State) Ended() bool { return s.stage == ended }
 
 // Terse reports whether the server logs so seldom that its last line does not show it stopping.
 func (s *State) Terse() bool { return s.terse }
+
+// Wired reports whether the server has given any send's value.
+func (s *State) Wired() bool { return s.wired }
 
 // Mirrored reports whether any client reports values.
 func (s *State) Mirrored() bool { return s.mirrored }

@@ -58,33 +58,44 @@ func (r *Reader) residuals(mode byte, values []uint64) {
 		}
 		return
 	}
-	keepValue, keepStep := masks(mode & 3)
-	u := r.Uint()
-	data, position := r.Data, uint(0)
-	base, stride, width := values[0], uint64(0), firstWidth(u)
-	for i := 1; ; {
-		v := base + stride + unzigzag(u)
-		stride, base = (v-base)&keepStep, base+(v-base)&keepValue
-		values[i] = v
-		if i++; i == len(values) {
-			break
-		}
-		k, window := width.bits(), peek(data, position)
-		extra := uint(bits.TrailingZeros64(window))
-		if n := k + max(extra, 1) - 1; extra+1+n <= windowBits {
-			u = window>>(extra+1)&(1<<n-1) | uint64(min(extra, 1))<<n
-			position += extra + 1 + n
-		} else if u, position = longResidual(data, position, k); position == 0 {
-			r.Fail()
-			return
-		}
-		width.update(u)
-	}
-	if used := (position + 7) / 8; used > uint(len(data)) {
+	values[1] = r.Uint()
+	position := readCodes(r.Data, values[2:], firstWidth(values[1]))
+	if used := (position + 7) / 8; used > uint(len(r.Data)) {
 		r.Fail()
 	} else {
-		r.Data = data[used:]
+		r.Data = r.Data[used:]
 	}
+	keepValue, keepStep := masks(mode & 3)
+	base, stride, rest := values[0], uint64(0), values[1:]
+	for i, u := range rest {
+		step := stride + unzigzag(u)
+		rest[i], stride, base = base+step, step&keepStep, base+step&keepValue
+	}
+}
+
+// readCodes returns how many bits it read, which is more than data has if that is
+// malformed. It is most of the cost of reading, so each shift shows that it is short.
+func readCodes(data []byte, codes []uint64, width adaptiveWidth) (position uint) {
+	for i := range codes {
+		var window uint64
+		if at := position / 8; at+8 <= uint(len(data)) {
+			window = binary.LittleEndian.Uint64(data[at:at+8]) >> (position % 8)
+		} else {
+			window = peek(data, position)
+		}
+		k, extra := width.bits(), uint(bits.TrailingZeros64(window|1<<63))
+		top := min(extra, 1)
+		n := k + extra - top
+		u := window>>((extra+1)&63)&(1<<(n&63)-1) | uint64(top)<<(n&63)
+		if size := extra + 1 + n; size <= windowBits {
+			position += size
+		} else if u, position = longResidual(data, position, k); position == 0 {
+			return uint(len(data))*8 + 1
+		}
+		codes[i] = u
+		width.update(u)
+	}
+	return position
 }
 
 // longResidual reads a code too long for one window. It returns position 0 if
