@@ -32,6 +32,13 @@ func GistOf(v *event.Value) Gist {
 	return Gist{}
 }
 
+// Hash mixes a gist into 32 bits.
+func (g Gist) Hash() uint64 {
+	const spread = 0x9E3779B97F4A7C15 // 2^64 over the golden ratio
+	mixed := math.Float64bits(g.x + math.Pi*g.y + math.E*g.z)
+	return (mixed ^ mixed>>32) * spread >> 32
+}
+
 // Value returns the value that g stands for, which is absent for the zero Gist.
 func (g Gist) Value() event.Value {
 	switch g.axes {

@@ -41,7 +41,7 @@ func TestShortCutsAgreeWithTheFullComparison(t *testing.T) {
 			a.Set(value(t, x))
 			b.Set(value(t, y))
 			near, sure := slack.Tell(a.Gist(), b.Gist())
-			if a.Equal(new(b.Value())) != a.Value().Equal(b.Value()) || sure && near != slack.Close(a.Value(), b.Value()) {
+			if a.Equal(new(b.Value()), b.Gist()) != a.Value().Equal(b.Value()) || sure && near != slack.Close(a.Value(), b.Value()) {
 				t.Errorf("%s and %s", x, y)
 			}
 		}

@@ -31,12 +31,11 @@ func (t *Tree) Set(v event.Value) {
 	t.value, t.parts, t.gist = v, nil, GistOf(&v)
 }
 
-// Swap is Set. It puts the value before in old, and reports whether the two differ.
-func (t *Tree) Swap(v, old *event.Value) bool {
+// Swap is Set for a value with its gist. It puts the value before in old, and reports whether the two differ.
+func (t *Tree) Swap(v *event.Value, gist Gist, old *event.Value) bool {
 	if t.parts != nil {
 		t.pack()
 	}
-	gist := GistOf(v)
 	equal, sure := gist.Equal(t.gist)
 	*old = t.value
 	t.value = *v
@@ -44,9 +43,9 @@ func (t *Tree) Swap(v, old *event.Value) bool {
 	return !equal && sure || !sure && !old.Equal(*v)
 }
 
-// Equal reports whether the whole value equals v.
-func (t *Tree) Equal(v *event.Value) bool {
-	equal, sure := t.gist.Equal(GistOf(v))
+// Equal reports whether the whole value equals v, which has this gist.
+func (t *Tree) Equal(v *event.Value, gist Gist) bool {
+	equal, sure := t.gist.Equal(gist)
 	return equal && sure || !sure && t.Value().Equal(*v)
 }
 

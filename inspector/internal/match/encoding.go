@@ -18,7 +18,7 @@ type Loss struct {
 func (s *State) encode(p *Property, path leaf.Path, wire *event.Value) {
 	// Every client is usually sent the same form.
 	for i := len(p.history) - 1; i >= 0 && p.history[i].form != written; i-- {
-		if v := &p.history[i]; v.form == rounded && v.is(path, wire) {
+		if v := &p.history[i]; v.form == rounded && v.is(path, wire, *s.gist) {
 			return
 		}
 	}
@@ -26,7 +26,7 @@ func (s *State) encode(p *Property, path leaf.Path, wire *event.Value) {
 	if value.Equal(*wire) {
 		return
 	}
-	sent := newVersion(change{s.Now, p.Version}, path, wire, "")
+	sent := newVersion(change{s.Now, p.Version}, path, wire, *s.gist, "")
 	sent.form = rounded
 	leaf.Slack{}.Differences(value, *wire, func(within leaf.Path, x, y event.Value) bool {
 		if x.Type() != event.TypeNumber || y.Type() != event.TypeNumber || p.byOwner {
@@ -41,7 +41,7 @@ func (s *State) encode(p *Property, path leaf.Path, wire *event.Value) {
 		}
 		return sent.form == rounded
 	})
-	if last := &p.history[len(p.history)-1]; last.form != mangled || !last.is(path, wire) {
+	if last := &p.history[len(p.history)-1]; last.form != mangled || !last.is(path, wire, *s.gist) {
 		s.remember(p, sent)
 	}
 	s.confirm(p, func() event.Value { return with(p.Value(), path, *wire) }, false)

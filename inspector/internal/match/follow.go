@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/repscope/repscope/inspector/internal/leaf"
 	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
 )
@@ -62,7 +63,7 @@ func (p *Pass) Refresh(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			p.take(peer, &event.Event{Kind: event.KindGap, Peer: now.ID, Tick: p.Now.Tick, Time: p.Now.Time})
+			p.take(peer, &event.Event{Kind: event.KindGap, Peer: now.ID, Tick: p.Now.Tick, Time: p.Now.Time}, &leaf.Gist{})
 			p.outdated = true
 			break
 		}

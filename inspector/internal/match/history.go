@@ -33,10 +33,10 @@ type part struct {
 	site  string    // if reported
 }
 
-func newVersion(at change, path leaf.Path, value *event.Value, site string) version {
+func newVersion(at change, path leaf.Path, value *event.Value, gist leaf.Gist, site string) version {
 	v := version{change: at}
 	if path == nil {
-		v.gist = leaf.GistOf(value)
+		v.gist = gist
 	}
 	if v.gist == (leaf.Gist{}) || site != "" {
 		v.rest = &part{*value, path, site}
@@ -59,9 +59,9 @@ func (v *version) path() leaf.Path {
 }
 
 // is reports whether v gave this very value to this part.
-func (v *version) is(path leaf.Path, value *event.Value) bool {
+func (v *version) is(path leaf.Path, value *event.Value, gist leaf.Gist) bool {
 	if v.rest == nil {
-		return path == nil && v.gist == leaf.GistOf(value)
+		return path == nil && v.gist == gist
 	}
 	return v.rest.value == *value && slices.Equal(v.rest.path, path)
 }

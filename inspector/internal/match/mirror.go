@@ -303,7 +303,10 @@ func (s *State) restart(m *Mirror) {
 	case m.Kind == event.KindSet && (p.Member.Predicted || p.Member.Lockstep()):
 		m.relation = predicted
 	case m.relation != behind:
-		at := p.locate(nil, m.At(nil), &search{oldest: s.Now.Time - Memory})
+		at := position{relation: behind}
+		if !m.value.IsZero() {
+			at = p.locate(nil, m.At(nil), &search{oldest: s.Now.Time - Memory})
+		}
 		if at.relation != behind || m.value.IsZero() {
 			at.lacks = change{p.Changed, p.Version}
 		}

@@ -28,17 +28,18 @@ const (
 func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq[*batch] {
 	return func(yield func(*batch) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		d := decoder{ctx: ctx, r: r, size: firstBatch, ready: make(chan batch, batches), free: make(chan batch, batches)}
+		ready, free := make(chan batch, batches), make(chan batch, batches) // by value, so that no two cores use one cache line
+		d := &decoder{ctx: ctx, r: r, size: firstBatch, ready: ready, free: free}
 		for range batches - 1 {
-			d.free <- batch{}
+			free <- batch{}
 		}
 		go d.run(q)
 		defer func() {
 			cancel()
-			for range d.ready { // it must be done with the reader before the caller closes that
+			for range ready { // it must be done with the reader before the caller closes that
 			}
 		}()
-		for b := range d.ready {
+		for b := range ready {
 			if !yield(&b) {
 				return
 			}
@@ -48,7 +49,7 @@ func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq[*ba
 			// With a read on every core, a frame of the inspector would wait 10 ms. Yielding
 			// just after waking the decoder would swap the two cores, and so their caches.
 			runtime.Gosched()
-			d.free <- b
+			free <- b
 		}
 	}
 }
@@ -57,29 +58,30 @@ func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq[*ba
 type decoder struct {
 	ctx         context.Context
 	r           *replay.Reader
-	ready, free chan batch // by value, so that no two cores use one cache line
-	batch       batch
-	size        int
+	ready, free chan batch
+	packer
+	size int
 }
 
 func (d *decoder) run(q replay.Query) {
 	defer func() {
 		if p := recover(); p != nil {
-			d.batch.panic = fmt.Sprintf("%v\n\n%s", p, debug.Stack())
+			d.panic = fmt.Sprintf("%v\n\n%s", p, debug.Stack())
 		}
 		d.ready <- d.batch
 		close(d.ready)
 	}()
+	d.begin(batch{}, d.size)
 	err := d.read(q)
-	d.batch.sortTick()
-	d.batch.err = err
+	d.sortTick()
+	d.err = err
 }
 
 func (d *decoder) read(q replay.Query) error {
 	tick, count := int64(0), 0
 	for e, err := range d.r.Events(d.ctx, q) {
 		if err == nil && e.Tick != tick {
-			d.batch.sortTick()
+			d.sortTick()
 			tick, count, err = e.Tick, 0, d.pass()
 		}
 		count++
@@ -87,9 +89,9 @@ func (d *decoder) read(q replay.Query) error {
 		case err != nil:
 			return err
 		case count <= maxTick:
-			d.batch.add(e)
+			d.add(e)
 		case count == maxTick+1: // the tick is too long to sort, so it is read again
-			d.batch.runs, q.From, q.To = d.batch.runs[:d.batch.tick], event.Some(tick), event.Some(tick)
+			d.runs, q.From, q.To = d.runs[:d.tick], event.Some(tick), event.Some(tick)
 			if err := d.merge(q); err != nil {
 				return err
 			}
@@ -100,16 +102,16 @@ func (d *decoder) read(q replay.Query) error {
 
 // pass hands the batch over if it is large enough. Its events must be in order.
 func (d *decoder) pass() error {
-	d.batch.tick = len(d.batch.runs)
-	if len(d.batch.briefs) < d.size {
+	d.tick = len(d.runs)
+	if len(d.briefs) < d.size {
 		return nil
 	}
 	runtime.Gosched()
 	select {
 	case next := <-d.free:
 		d.ready <- d.batch
-		d.batch, d.size = next, min(2*d.size, fullBatch)
-		d.batch.reset(d.size)
+		d.size = min(2*d.size, fullBatch)
+		d.begin(next, d.size)
 		return nil
 	case <-d.ctx.Done():
 		return d.ctx.Err()
@@ -141,7 +143,7 @@ func (d *decoder) merge(q replay.Query) error {
 		}
 		s := &sources[first]
 		if s.head != nil {
-			d.batch.add(s.head)
+			d.add(s.head)
 		}
 		e, err, ok := s.next()
 		if err = cmp.Or(err, d.pass()); err != nil {

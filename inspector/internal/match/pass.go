@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/repscope/repscope/inspector/internal/leaf"
 	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
 )
@@ -209,13 +210,14 @@ func (p *Pass) takeBatch(b *batch) {
 		}
 		peer := p.Peer(run.peer)
 		for i := run.from; i < run.to && !p.stopped; i++ {
-			p.take(peer, b.expand(&b.briefs[i], plain, worded))
+			r := &b.briefs[i]
+			p.take(peer, b.expand(r, plain, worded), &b.values[r.value].gist)
 		}
 	}
 }
 
-func (p *Pass) take(peer *Peer, e *event.Event) {
-	change := p.step(peer, e)
+func (p *Pass) take(peer *Peer, e *event.Event, gist *leaf.Gist) {
+	change := p.step(peer, e, gist)
 	for i := 0; change.Arrived && i < len(p.onArrival); i++ {
 		p.onArrival[i](change.Actor.Copy(change.Peer), e.Kind == event.KindSpawn)
 	}

@@ -63,7 +63,7 @@ func (s *State) store(t *leaf.Tree, e *event.Event) {
 	w.Path, w.Age, w.Overwrote, s.change.Write = nil, Never, false, w
 	w.New = e.Value
 	if e.Path.IsZero() {
-		s.change.Changed = t.Swap(&e.Value, &w.Old)
+		s.change.Changed = t.Swap(&e.Value, *s.gist, &w.Old)
 		return
 	}
 	w.Path, w.Old = t.Write(e.Path, e.Value)
@@ -149,7 +149,7 @@ func (s *State) authorityWrite(p *Property, e *event.Event) {
 	p.Known, p.inParts = p.Known || whole || fresh && a.Spawned.Time > s.Server.Gap, p.inParts || !whole
 	p.Changed, p.Multicast, p.whileDormant = s.Now, s.multicast(e.By, p.Value), a.dormancies > 0
 	p.Version++
-	s.remember(p, newVersion(change{s.Now, p.Version}, w.Path, &w.New, e.Site))
+	s.remember(p, newVersion(change{s.Now, p.Version}, w.Path, &w.New, p.value.Gist(), e.Site))
 	if !p.Known {
 		return
 	}

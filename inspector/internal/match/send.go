@@ -124,7 +124,7 @@ func (s *State) sendProperty(m *Mirror, e *event.Event) {
 	}
 	if !e.Value.IsZero() && p.Known {
 		s.encode(p, path, &e.Value)
-		if m.relation == behind && path == nil && s.change.Loss == nil && m.value.Equal(&e.Value) {
+		if m.relation == behind && path == nil && s.change.Loss == nil && m.value.Equal(&e.Value, *s.gist) {
 			m.catchUp()
 			s.sync(m)
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/repscope/repscope/inspector/internal/leaf"
 	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
 )
@@ -72,6 +73,7 @@ type State struct {
 	timers   timers
 	change   Change
 	write    Write
+	gist     *leaf.Gist // of the present event's value
 	resent   Send
 	keys     struct {
 		actors     Keys[Actor]
@@ -161,10 +163,12 @@ func period(r *replay.Reader, info replay.Info) time.Duration {
 
 // Step moves the state past one event. Events must come in order of time, as a
 // [Pass] gives them. The result is valid until the next call.
-func (s *State) Step(e *event.Event) *Change { return s.step(s.Peer(e.Peer), e) }
+func (s *State) Step(e *event.Event) *Change {
+	return s.step(s.Peer(e.Peer), e, new(leaf.GistOf(&e.Value)))
+}
 
-// step is Step for an event of p's.
-func (s *State) step(p *Peer, e *event.Event) *Change {
+// step is Step for an event of p's, whose value has this gist.
+func (s *State) step(p *Peer, e *event.Event, gist *leaf.Gist) *Change {
 	now := Stamp{e.Tick, e.Time}
 	if !p.Aligned {
 		now.Time = min(now.Time, s.end) // such a clock may say anything
@@ -174,7 +178,7 @@ func (s *State) step(p *Peer, e *event.Event) *Change {
 	} else if now != s.Now {
 		s.Advance(now)
 	}
-	s.change = Change{Peer: p}
+	s.change, s.gist = Change{Peer: p}, gist
 	if p != s.Server && !p.Present {
 		s.admit(p, e.Kind)
 	}

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
 	"slices"
@@ -15,6 +16,7 @@ type slot struct {
 	shape *shape
 	// An event's share of the tape.
 	fieldWidth, valueWidth, textWidth int32
+	textStep                          int32 // in Decoder.texts, from one event to the next
 	wanted                            bool
 	storage                           uint8
 	outcome
@@ -80,7 +82,7 @@ func (d *Decoder) lineUp(limit int) error {
 		}
 		d.writeRecipe(&d.recipes[i], s)
 		total += int(s.count) * int(d.recipes[i].width)
-		texts += int(s.count) * int(min(s.textWidth, 1))
+		texts += int(s.count) * int(s.textWidth)
 	}
 	if total-texts > limit {
 		return column.ErrMalformed
@@ -102,7 +104,7 @@ func (d *Decoder) lineUp(limit int) error {
 		}
 		if s.textWidth > 0 {
 			tape[at].set(column.Number{Bits: uint64(s.texts)})
-			at, s.texts = at+1, s.texts+s.textWidth
+			at, s.texts = at+1, s.texts+s.textStep
 		}
 		if s.valueWidth == 0 {
 			continue
@@ -130,7 +132,7 @@ func (d *Decoder) writeRecipe(r *recipe, s *slot) {
 	if !s.wanted {
 		return
 	}
-	r.kind, r.lastOnly, r.fieldWidth = sh.kind, s.lastOnly, int16(s.fieldWidth+min(s.textWidth, 1))
+	r.kind, r.lastOnly, r.fieldWidth = sh.kind, s.lastOnly, int16(s.fieldWidth+s.textWidth)
 	r.width = r.fieldWidth + int16(s.valueWidth)
 	if sh.valued {
 		r.form = sh.value.form
@@ -184,7 +186,7 @@ func (d *Decoder) readFields(s *slot, fields *column.Reader) bool {
 	if !s.wanted || sh.mask&(columnMask|textMask|hasExtras) == 0 {
 		return true
 	}
-	s.fieldWidth, s.textWidth = int32(width), sh.textWidth
+	s.fieldWidth, s.textStep, s.textWidth = int32(width), sh.textWidth, min(sh.textWidth, 1)
 	s.fields, s.texts = d.readRows(&r, width, int(s.count), 0, int(s.count)), int32(len(d.texts))
 	for i := int32(1); i <= s.count*sh.textWidth && r.Err() == nil; i++ {
 		text := r.Bytes()
@@ -192,6 +194,11 @@ func (d *Decoder) readFields(s *slot, fields *column.Reader) bool {
 		if sh.extras.form == formWhole && i%sh.textWidth == 0 && !wellFormed(packed.Object, text) {
 			return false
 		}
+	}
+	// A game mostly logs one text again and again, and then only the first need be at hand.
+	own := d.texts[s.texts:]
+	if sh.textWidth == 1 && !slices.ContainsFunc(own, func(text []byte) bool { return !bytes.Equal(text, own[0]) }) {
+		d.texts, s.textStep = d.texts[:int(s.texts)+min(len(own), 1)], 0
 	}
 	return r.Err() == nil
 }
