@@ -17,10 +17,10 @@ func delayFirstCollection() {
 	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
-// collectLessOften suits work on many small files, each of which fills a heap that holds
-// next to nothing several times over. It returns a function that undoes it.
+// collectLessOften suits a pass over a match, which keeps little of what it allocates: with
+// a small heap the collector would take a tenth of its time. It returns a function that undoes it.
 func collectLessOften() (restore func()) {
 	// The collector runs when the heap has doubled. These pages are never touched, so they take no memory.
-	ballast := make([]byte, runtime.GOMAXPROCS(0)*8<<20)
+	ballast := make([]byte, max(runtime.GOMAXPROCS(0)*8, 32)<<20)
 	return func() { runtime.KeepAlive(ballast) }
 }
