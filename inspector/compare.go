@@ -44,12 +44,20 @@ func WriteCompare(ctx context.Context, w io.Writer, a, b *replay.Reader, o Compa
 			return fmt.Errorf("in %s: %w", side.name, err)
 		}
 	}
-	for i, side := range sides {
-		side.q.Span = side.q.Span.Step(i, len(sides))
-		if sides[i].profile, err = digest.Survey(ctx, side.r, side.q); err != nil {
-			return err
-		}
-		for _, message := range sides[i].profile.Notes {
+	// One pass keeps its second core only half busy.
+	sides[0].q.Span.Progress = nil
+	done := make(chan error)
+	go func() {
+		var err error
+		sides[0].profile, err = digest.Survey(ctx, a, sides[0].q)
+		done <- err
+	}()
+	sides[1].profile, err = digest.Survey(ctx, b, sides[1].q)
+	if err = cmp.Or(<-done, err); err != nil {
+		return err
+	}
+	for _, side := range sides {
+		for _, message := range side.profile.Notes {
 			o.note("in %s, %s", side.name, message)
 		}
 	}

@@ -40,6 +40,7 @@ what is measured, also for --max-growth; other terms choose rows.`,
 				}
 				o.MaxGrowth = &share
 			}
+			defer collectLessOften()()
 			return readRecording(cmd, args[0], func(a *replay.Reader) error {
 				return flags.run(cmd, args[1], func(w io.Writer, b *replay.Reader, shared inspector.ReportOptions) error {
 					o.ReportOptions = shared

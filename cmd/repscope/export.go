@@ -52,6 +52,9 @@ as parquet or csv. Each row begins with file, match_id, match and build.`,
 			if o.Table != "" || o.By != "" || checks != (inspector.DoctorOptions{}) || namesSeveral(args) {
 				return exportTable(cmd, args, &flags, &out, o, checks)
 			}
+			if flags.format == "html" {
+				defer collectLessOften()()
+			}
 			return flags.run(cmd, args[0], func(stdout io.Writer, r *replay.Reader, shared inspector.ReportOptions) error {
 				o.ReportOptions = shared
 				if out.path == "-" {

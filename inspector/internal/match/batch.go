@@ -182,5 +182,5 @@ func (b *packer) sortTick() {
 // begin takes the memory of a batch that is done with.
 func (b *packer) begin(old batch, size int) {
 	b.tick, b.batch = 0, batch{runs: old.runs[:0], briefs: slices.Grow(old.briefs[:0], size+size/2), names: append(old.names[:0], ""),
-		values: append(old.values[:0], value{}), words: old.words[:0], full: old.full[:0]}
+		values: append(old.values[:0], value{}), words: slices.Grow(old.words[:0], size/4), full: old.full[:0]}
 }

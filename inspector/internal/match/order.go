@@ -25,11 +25,11 @@ const (
 // ordered yields a query's events by time, while another goroutine decodes the
 // next. A recording orders them by tick and then by arrival, which puts one client's
 // whole log before the next one's when ticks are few. Each peer keeps its own order.
-func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq[*batch] {
+func (p *Pass) ordered(ctx context.Context, q replay.Query) iter.Seq[*batch] {
 	return func(yield func(*batch) bool) {
 		ctx, cancel := context.WithCancel(ctx)
 		ready, free := make(chan batch, batches), make(chan batch, batches) // by value, so that no two cores use one cache line
-		d := &decoder{ctx: ctx, r: r, size: firstBatch, ready: ready, free: free}
+		d := &decoder{ctx: ctx, r: p.Reader, handlers: slices.Clone(p.onDecode[:]), size: firstBatch, ready: ready, free: free}
 		for range batches - 1 {
 			free <- batch{}
 		}
@@ -58,6 +58,7 @@ func ordered(ctx context.Context, r *replay.Reader, q replay.Query) iter.Seq[*ba
 type decoder struct {
 	ctx         context.Context
 	r           *replay.Reader
+	handlers    []func(*event.Event) // by kind
 	ready, free chan batch
 	packer
 	size int
@@ -84,10 +85,14 @@ func (d *decoder) read(q replay.Query) error {
 			d.sortTick()
 			tick, count, err = e.Tick, 0, d.pass()
 		}
+		if err != nil {
+			return err
+		}
+		if run := d.handlers[e.Kind]; run != nil {
+			run(e)
+		}
 		count++
 		switch {
-		case err != nil:
-			return err
 		case count <= maxTick:
 			d.add(e)
 		case count == maxTick+1: // the tick is too long to sort, so it is read again

@@ -46,6 +46,7 @@ type Pass struct {
 
 	query     replay.Query                                        // its From moves on
 	handlers  [math.MaxUint8 + 1]struct{ all, routine []Handler } // by kind
+	onDecode  [math.MaxUint8 + 1]func(*event.Event)
 	onOpening []Handler
 	onTick    []func(tick int64)
 	onFinish  []func()
@@ -83,6 +84,16 @@ func (p *Pass) OnNotable(h Handler, kinds ...event.Kind) {
 	p.Need(kinds...)
 	for _, kind := range kinds {
 		p.handlers[kind].all = append(p.handlers[kind].all, h)
+	}
+}
+
+// OnDecode calls run with each event of these kinds on the decoder's core, ahead of the
+// state and in the recording's order. Until the pass finishes, run must share nothing with
+// other handlers. A pass has one such handler for a kind.
+func (p *Pass) OnDecode(run func(*event.Event), kinds ...event.Kind) {
+	p.Need(kinds...)
+	for _, kind := range kinds {
+		p.onDecode[kind] = run
 	}
 }
 
@@ -188,7 +199,7 @@ func (p *Pass) read(ctx context.Context, to event.Opt[int64]) error {
 	}
 	q := p.query
 	q.To = to
-	for b := range ordered(ctx, p.Reader, q) {
+	for b := range p.ordered(ctx, q) {
 		if b.err != nil {
 			return b.err
 		}

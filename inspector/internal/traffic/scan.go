@@ -9,7 +9,6 @@ import (
 
 	"github.com/repscope/repscope/inspector/internal/filter"
 	"github.com/repscope/repscope/inspector/internal/locate"
-	"github.com/repscope/repscope/inspector/internal/match"
 	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
 )
@@ -38,6 +37,7 @@ type load struct {
 // link is a route's state during a scan.
 type link struct {
 	Route
+	index    int // counts links in the order met
 	selected bool
 	open     *load
 	lastTick int64
@@ -95,12 +95,12 @@ func scan(ctx context.Context, r *replay.Reader, q Query, needActors bool, visit
 		if err = cmp.Or(err, s.err); err != nil {
 			return err
 		}
-		s.step(e, nil)
+		s.step(e)
 	}
 	return s.finishAll()
 }
 
-func (s *scanner) step(e *event.Event, _ *match.Change) {
+func (s *scanner) step(e *event.Event) {
 	if e.Tick != s.tick || len(s.queue) > maxQueued {
 		s.tick = e.Tick
 		s.q.Span.Reached(e.Time)
@@ -130,7 +130,7 @@ func (s *scanner) link(e *event.Event) *link {
 	route := Route{e.Peer, e.To}
 	s.recent = s.links[route]
 	if s.recent == nil {
-		s.recent = &link{Route: route, selected: s.q.Selects(route)}
+		s.recent = &link{Route: route, index: len(s.links), selected: s.q.Selects(route)}
 		s.links[route] = s.recent
 	}
 	return s.recent

@@ -3,7 +3,6 @@ package traffic
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -34,7 +33,6 @@ type Line struct {
 	Points    []Point
 	// KnowsLoss says that the sender reports fates, so that no Lost means no loss.
 	KnowsLoss bool
-	loaded    bool // it has traffic
 }
 
 // Point is one interval of a line.
@@ -73,7 +71,7 @@ func (s *Sums) Series(way Direction, n int) *Chart {
 	q, period := s.query(way), locate.Period(s.r)
 	ticks, intervals := max(1, (q.Span.Duration()+period/2)/period), time.Duration(max(n, 1))
 	every := (ticks + intervals - 1) / intervals * period
-	p := &plotter{Chart: Chart{Start: q.Span.Start, Every: every, Classes: map[string][]int64{}}, pass: s.pass, q: q, lines: map[Route]*Line{}}
+	p := &plotter{Chart: Chart{Start: q.Span.Start, Every: every, Classes: map[string][]int64{}}, pass: s.pass, q: q, lines: map[*link]*Line{}, lost: map[Route][]int64{}}
 	p.Total = make([]Point, intervalOf(q.Span.Duration()-period/2, every)+1)
 	s.visit(way, p.addLoad)
 	s.pass.Need(match.Lives()...)
@@ -91,7 +89,8 @@ type plotter struct {
 	Chart
 	pass       *match.Pass
 	q          Query
-	lines      map[Route]*Line
+	lines      map[*link]*Line // these and Classes belong to the decoder's core until the pass finishes
+	lost       map[Route][]int64
 	conditions []condition // by peer; nil until the span begins
 }
 
@@ -106,17 +105,12 @@ func (p *plotter) index(t time.Duration) int {
 	return int(min(intervalOf(t-p.Start, p.Every), int64(len(p.Total)-1)))
 }
 
-func (p *plotter) line(route Route) *Line {
-	if p.lines[route] == nil {
-		p.lines[route] = &Line{Client: route.Client(), Direction: route.Direction(), Points: make([]Point, len(p.Total)),
-			KnowsLoss: p.pass.Peer(route.From).Reports(event.KindAck, event.KindLost)}
-	}
-	return p.lines[route]
-}
-
 func (p *plotter) addLoad(l *load) {
-	at, line := p.index(l.time), p.line(l.Route)
-	line.loaded = true
+	at, line := p.index(l.time), p.lines[l.link]
+	if line == nil {
+		line = &Line{Client: l.Client(), Direction: l.Direction(), Points: make([]Point, len(p.Total))}
+		p.lines[l.link] = line
+	}
 	if l.real {
 		line.Points[at].Packets++
 	}
@@ -175,7 +169,10 @@ func (p *plotter) step(e *event.Event, change *match.Change) {
 	}
 	at, step := p.index(e.Time), -1
 	if route := (Route{e.Peer, e.To}); e.Kind == event.KindLost && p.q.Selects(route) {
-		p.line(route).Points[at].Lost++
+		if p.lost[route] == nil {
+			p.lost[route] = make([]int64, len(p.Total))
+		}
+		p.lost[route][at]++
 	} else if e.Kind == event.KindHold {
 		step = 1
 	}
@@ -202,7 +199,13 @@ func worst(a, b event.Opt[float64]) event.Opt[float64] {
 }
 
 func (p *plotter) sum() {
-	p.Lines = slices.DeleteFunc(slices.Collect(maps.Values(p.lines)), func(l *Line) bool { return !l.loaded })
+	for on, line := range p.lines {
+		line.KnowsLoss = p.pass.Peer(on.From).Reports(event.KindAck, event.KindLost)
+		for i, lost := range p.lost[on.Route] {
+			line.Points[i].Lost = lost
+		}
+		p.Lines = append(p.Lines, line)
+	}
 	slices.SortFunc(p.Lines, func(a, b *Line) int {
 		return cmp.Or(locate.CompareIDs(a.Client, b.Client), cmp.Compare(b.Direction, a.Direction))
 	})

@@ -31,7 +31,7 @@ func Attach(ctx context.Context, p *match.Pass, q Query, needActors bool) (*Sums
 	}) {
 		kinds = kinds[:1]
 	}
-	p.On(s.step, kinds...)
+	p.OnDecode(s.step, kinds...)
 	p.OnFinish(func() { p.Stop(s.finishAll()) })
 	return &Sums{s, p}, nil
 }

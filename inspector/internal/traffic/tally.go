@@ -43,7 +43,7 @@ type tally struct {
 	seam        int64
 	// recent spares most items the hashing of a long name.
 	recent [256]*Row
-	link   *link // of the last load
+	met    []bool // by link
 }
 
 func newTally(key Key, start time.Duration, seam int64) *tally {
@@ -97,8 +97,9 @@ func (t *tally) add(l *load) {
 		t.Packets++
 	}
 	t.lacks.observe(l)
-	if l.link != t.link {
-		t.link, t.Clients[l.Client()] = l.link, true
+	if n := l.link.index; n >= len(t.met) || !t.met[n] {
+		t.met = append(t.met, make([]bool, max(n+1-len(t.met), 0))...)
+		t.met[n], t.Clients[l.Client()] = true, true
 	}
 	second := intervalOf(l.time-t.start, time.Second)
 	for i := range l.items {
