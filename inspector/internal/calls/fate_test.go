@@ -119,6 +119,10 @@ func TestLostInFlightOrUnknown(t *testing.T) {
 		{"none of this RPC", "1 call #1:Other kind=client id=1", "ana unknown (not reported)"},
 		{"but says that it would", "1 call #1:Other kind=client id=1; @ana reports kinds=[\"exec\"]", "ana lost"},
 		{"a caller that never joined", "1 tick; @zed" + ask + " id=1", "server unknown (the caller never joined)"},
+		{"a caller that has left", "0.6 leave client=ana\n1 tick; @ana" + ask + " id=1", "server unknown (connection closed)"},
+		{"a recipient that never joined", "0.6 @zed exec #1:Use id=c\n1" + tell + " id=1 to=[\"zed\"]\n9 @zed mark text=on", "unpaired; zed lost"},
+		{"a send of the second of two calls", call + ";" + tell + " id=2\n2 send #1:Use id=1 to=ana" + until(2.9), "ana in-flight; ana lost"},
+		{"a send after the run changes nothing", call + "; @ana exec #1:Use id=1; @server send #1:Use id=1 to=ana", "ana ran"},
 		{"a gap on the peer", call + "\n2 tick; @ana gap", "ana unknown (gap)"},
 		{"a gap on the caller", call + "\n2 gap", "ana unknown (gap)"},
 		{"a gap on another peer", call + "\n2 tick; @bo gap", "ana lost"},
@@ -137,6 +141,7 @@ func TestLostInFlightOrUnknown(t *testing.T) {
 		{"the peer does", call + "\n1.9 tick; @ana destroy #1", "ana unknown (no-actor)"},
 		{"another client does", call + "\n1.9 tick; @bo destroy #1", "ana lost"},
 		{"it is destroyed later", call + "\n2.1 destroy #1", "ana lost"},
+		{"it was destroyed and spawned again", "0.6 destroy #1; spawn #1 class=Pawn; owner #1 client=ana\n" + call + "\n3 destroy #1", "ana lost"},
 		{"it was destroyed just before", "1 destroy #1\n1.9 tick; @ana" + ask + " id=1", "server unknown (no-actor)"},
 		{"the peer destroyed it just before", "0.6 @ana destroy #1\n" + call, "ana unknown (no-actor)"},
 		{"with no id, the peer did not have it", "0.6 @ana destroy #1\n3" + tell, "ana unknown (no-actor)"},
@@ -199,5 +204,21 @@ func TestARangeDeepInALongMatch(t *testing.T) {
 	r := fixture.Open(t, fixture.Script(ready+filler+"31 tick\n32"+tell+"\n40"+tell+"\n41 tick; @ana exec #1:Use\n42 tick; @ana exec #1:Use"+until(99)))
 	if got := fatesIn(t, r, Query{From: event.Some[int64](1200)}); got != "ana ran +2 s" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestACallThatRanTwiceIsListedBeforeThoseThatRanOnce(t *testing.T) {
+	checkFates(t, []fated{{"a multicast", "1" + cast + " id=1; @ana exec #1:Use id=1; @bo exec #1:Use id=1; exec #1:Use id=1", "bo ran 2 times, ana ran"}})
+}
+
+func TestAnActorThatIsKnownOnlyByItsCalls(t *testing.T) {
+	const calls = "0 join client=ana\n0 @ana spawn #1; exec #1:Use id=0; exec #:Use id=9\n1 call #2:Use kind=multicast id=1; call #:Use kind=multicast id=2"
+	for script, want := range map[string]string{
+		calls:                  "ana left-out (no-actor); ana lost",
+		"0 spawn #1\n" + calls: "ana lost; ana lost",
+	} {
+		if got := fatesIn(t, fixture.Open(t, fixture.Script(script+until(9))), Query{}); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

@@ -25,6 +25,7 @@ func TestPairingByID(t *testing.T) {
 		{"one earlier than that", "1 exec #1:Use id=1\n2.1 tick; @ana" + ask + " id=1", "unpaired; server lost"},
 		{"an early run of another's call", "1 exec #1:Use id=1 from=bo; @ana" + ask + " id=1", "unpaired; server lost"},
 		{"an early run of another RPC", "1 exec #1:Other id=1; @ana" + ask + " id=1", "unpaired; server lost"},
+		{"an early run, and then one that names its caller", "1 tick; @ana exec #1:Use id=1; @bo exec #1:Use id=1 from=server\n1.1" + cast + " id=1", "ana ran, bo ran"},
 		{"two calls with one id", "1" + tell + " id=1;" + tell + " id=1; @ana exec #1:Use id=1", "ana ran; ana lost"},
 		{"an id on the call alone", "1" + tell + " id=1; @ana exec #1:Use", "ana ran"},
 		{"an id on the run alone", "1" + tell + "; @ana exec #1:Use id=1", "ana ran"},
@@ -55,6 +56,7 @@ func TestPairingInOrder(t *testing.T) {
 		{"one longer before", "1" + runs + "1.3" + tell, "unpaired; ana lost"},
 		{"two clients' early runs of one multicast", "1" + runs + "1 @bo exec #1:Use\n1.2" + cast, "ana ran, bo ran"},
 		{"one client's early runs of two", "1" + runs + "1" + runs + "1.2" + tell + ";" + tell, "ana ran; ana ran"},
+		{"the server's early runs of two calls", "1 exec #1:Use; exec #1:Use\n1.1 tick; @ana" + ask + ";" + ask, "server ran; server ran"},
 		{"the server's early runs, by caller", "1 exec #1:Use from=bo; exec #1:Use from=ana\n1.1 tick; @ana" + ask + "; @ana" + ask, "unpaired; server ran; server lost"},
 	})
 }
@@ -70,6 +72,9 @@ func TestPairingDrops(t *testing.T) {
 		{"by the caller, of an earlier call", "1" + tell + " id=1;" + tell + " id=2; drop #1:Use id=1 to=ana reason=throttled", "ana dropped (throttled); ana lost"},
 		{"by a caller that names itself", asks + "; drop #1:Use from=ana reason=throttled", "server dropped (throttled)"},
 		{"by the caller, with no id, long after", "1" + tell + "\n1.5" + tell + "\n3 drop #1:Use to=ana reason=saturated", "ana dropped (saturated); ana lost"},
+		{"by a recipient that names itself", "1" + tell + " id=1; @ana drop #1:Use id=1 to=ana reason=no-actor", "ana dropped (no-actor)"},
+		{"by a recipient, of a call that names a property", "1" + tell + "; @ana drop #1:Use prop=hp reason=no-actor", "ana dropped (no-actor)"},
+		{"by a caller, whose id another has used", "1 tick; @bo" + ask + " id=1; @ana" + ask + " id=1; drop #1:Use id=1 reason=no-owner", "server lost; server dropped (no-owner)"},
 		{"by a recipient", "1" + cast + " id=1; @ana drop #1:Use id=1 reason=no-actor", "ana dropped (no-actor), bo lost"},
 		{"by a recipient, of an earlier id", "1" + tell + " id=1;" + tell + " id=2; @ana drop #1:Use id=2 reason=no-actor", "ana lost; ana dropped (no-actor)"},
 		{"by a recipient, in order", "1" + tell + ";" + tell + "; @ana drop #1:Use reason=no-actor", "ana dropped (no-actor); ana lost"},
@@ -87,6 +92,7 @@ func TestPairingDrops(t *testing.T) {
 		{"with no RPC, within an allowance", "1" + tell + " id=1\n2.1 tick; @ana drop #1 reason=no-actor", "ana lost; unpaired"},
 		{"with no RPC, a call that the peer made", asks + "; drop #1 reason=no-owner", "server dropped (no-owner)"},
 		{"with no RPC, of the caller named", asks + "; @bo" + ask + "\n1.5 drop #1 from=bo reason=no-owner", "server lost; server dropped (no-owner)"},
+		{"with no RPC, not a multicast that the server only may run", "1 hold #1 reason=fog;" + cast + " id=1; drop #1 reason=throttled", "ana left-out (irrelevant), bo left-out (irrelevant); unpaired"},
 		{"with no RPC, not a call that only may run there", "1" + tell + " id=1; @bo drop #1 reason=no-actor", "ana lost; unpaired"},
 	})
 }

@@ -31,6 +31,7 @@ func TestTheStartOfTheAllowance(t *testing.T) {
 		{"when it first became relevant to everyone", start + "1 spawn #2 class=Pawn; hold #2 reason=irrelevant; set #2.hp=9\n4 release #2" + end,
 			"150 #2.hp lagging; 151 #2.hp stale missing-actor"},
 		{"not when another property was released", start + "1 spawn #2 class=Pawn; hold #2.mp reason=fog; set #2.hp=9\n1.9 release #2.mp" + end, "61 #2.hp stale missing-actor"},
+		{"nor when the client had the actor", start + "0.5 hold #1.mp reason=fog\n1 set #1.hp=9\n1.9 release #1.mp" + end, "61 stale stale-value"},
 		{"not when it became relevant to another", start + "1 spawn #2 class=Pawn; hold #2 to=bo reason=irrelevant; set #2.hp=9\n1.9 release #2 to=bo" + end,
 			"61 #2.hp stale missing-actor"},
 	})
@@ -172,6 +173,7 @@ func TestLossesDiscardsAndHitchesAsCauses(t *testing.T) {
 		{"a hitch of over half of the allowance", start + "1 tick dur=0.6; set #1.hp=9\n2.5 tick; @ana apply #1.hp=9" + end, "65 stale server-hitch"},
 		{"a shorter one", start + "1 tick dur=0.4; set #1.hp=9\n2.3 tick; @ana apply #1.hp=9" + end, "65 stale stale-value"},
 		{"one that the client did not recover from within a second", start + "1 tick dur=0.6; set #1.hp=9\n2.7 tick; @ana apply #1.hp=9" + end, "78 stale stale-value"},
+		{"one that ended before the write", start + "0.5 link client=ana rtt=0.2\n1 tick dur=0.6\n1.7 set #1.hp=9\n2.9 tick; @ana apply #1.hp=9" + end, "85 stale stale-value"},
 		{"one that is reported late", start + "1 set #1.hp=9\n2.1 tick dur=2\n4.2 tick; @ana apply #1.hp=9" + end, "90 stale server-hitch"},
 	})
 }

@@ -41,6 +41,7 @@ func TestWhatASpanHolds(t *testing.T) {
 		{"the first part missed", start + "0.1 set #1.hp=[1,1]; @ana apply #1.hp=[1,1]\n1 set #1.hp=2 path=[0]\n1.5 set #1.hp=3 path=[0]", "61-270 since 30: [2,1], [1,1]"},
 		{"no value of the server's for a copy that outlives its actor", destroys + "1 destroy #1", "61-270 since 30: -, -"},
 		{"foreign values in a row are one span", start + "1 tick; @ana apply #1.hp=9\n3 tick; @ana apply #1.hp=7", "30-270 since 30: 100, 9"},
+		{"a return to an earlier value dates from then", start + "1 set #1.hp=9; @ana apply #1.hp=9\n3 tick; @ana apply #1.hp=100", "121-270 since 90: 9, 100"},
 		{"so are old ones", start + "1 set #1.hp=9\n2 set #1.hp=8\n4 tick; @ana apply #1.hp=9", "61-270 since 30: 9, 100"},
 		{"it ends with the client's leave", start + "1 set #1.hp=9\n4 leave client=ana", "61-119 since 30: 9, 100"},
 		{"of long values, the first leaf that differs", start + `0.1 set #1.hp={"name":"Llanfairpwllgwyngyll","n":1}; @ana apply #1.hp={"name":"Llanfairpwllgwyngyll","n":1}

@@ -120,6 +120,7 @@ func TestAStoryStartsAtTheWriteThatTheClientHas(t *testing.T) {
 			90 ana apply: applied hp = 7, which matches no write of the server's so far
 			120 ana apply: applied hp = 7, which matches no write of the server's so far`},
 		{"a foreign value, polled", start + "3 tick; @ana sample #1.hp=7", "90 ana sample: hp seen to be 7, which matches no write of the server's so far"},
+		{"a value that the server came back to, polled", start + "1 set #1.hp=9\n2 set #1.hp=100\n3 tick; @ana sample #1.hp=100", "60 server set: wrote hp = 100\n90 ana sample: hp seen to be 100"},
 		{"a foreign part", start + "3 tick; @ana apply #1.hp=7 path=[0]", "90 ana apply: applied hp[0] = 7"},
 		{"a value that the server does not report", "0 tick t=0; join client=ana; spawn #1\n3 tick; @ana apply #1.hp=7", "90 ana apply: applied hp = 7"},
 		{"the last of a run of the client's writes", start + "1 set #1.hp=9\n2 tick; @ana set #1.hp=1; set #1.hp=2; mark text=on; unset #1.hp", `
@@ -138,7 +139,8 @@ func TestAStoryStartsAtTheWriteThatTheClientHas(t *testing.T) {
 func TestLivesInAStory(t *testing.T) {
 	const joined = "0 tick t=0\n0.5 join client=ana\n"
 	checkSteps(t, []told{
-		{"a spawn is told once", joined + "1 spawn #1; spawn #1 class=Pawn\n2 spawn #1 name=Hero", "15 server join: ana joined\n30 server spawn: spawned on the server"},
+		{"a spawn is told once", joined + "1 spawn #1; @ana spawn #1; @server spawn #1 class=Pawn\n2 spawn #1 name=Hero",
+			"15 server join: ana joined\n30 server spawn: spawned on the server\n30 ana spawn: spawned its copy"},
 		{"at the moment of the join", "0 tick t=0\n1 join client=ana; spawn #1", "30 server join: ana joined\n30 server spawn: spawned on the server"},
 		{"with what led up to it", joined + "0.7 mark text=round\n1 spawn #1", "15 server join: ana joined\n21 server mark: logged: round\n30 server spawn: spawned on the server"},
 		{"the first value keeps the spawn", joined + "1 spawn #1; set #1.hp=9; @ana apply #1.hp=9", `
@@ -174,6 +176,7 @@ func TestTheVerdictOfAStory(t *testing.T) {
 		{start + "1 tick; @ana gap", "unknown (gap on the client): the value on ana is not known; the server has 100"},
 		{start + "1 gap", "unknown (gap on the server): ana has 100; the server's is not known"},
 		{joined + "1 hold #1 reason=fog; set #1.hp=9", "withheld (fog): ana has no value; the server has 9"},
+		{start + "1 set #1.hp=[1]; @ana apply #1.hp=[1]\n2 set #1.hp={}", "stale (stale-value): ana has [1]; the server has {}; out of date since tick 60"},
 		{start + "1 leave client=ana", "unknown: ana is not connected"},
 		{joined + "1 spawn #1; leave client=ana\n2 join client=ana", "unknown: the server has no value for hp, and ana has no value"},
 		{start + "1 unset #1.hp; @ana unset #1.hp applied=true", "unknown: the server has no value for hp, and ana has no value"},
@@ -209,8 +212,8 @@ func TestAStoryKeepsThirtyStepsAtEachEnd(t *testing.T) {
 }
 
 func TestTheStoryOfAClientsWriteStartsAtItsApply(t *testing.T) {
-	lines := explain(t, start+every(1, 1, 99, "%[1] tick")+"100 tick; @ana set #1.hp=9"+longEnd, "1", 3000)
-	if !slices.Contains(lines, "0 ana apply: applied hp = 100") {
+	lines := explain(t, start+"1 mark text=round\n"+every(1, 1, 99, "%[1] tick")+"100 tick; @ana set #1.hp=9"+longEnd, "1", 3000)
+	if !slices.Contains(lines, "30 server mark: logged: round") {
 		t.Errorf("got %q", lines)
 	}
 }

@@ -91,9 +91,13 @@ func TestEqualAndPredicted(t *testing.T) {
 		{"the server comes back to the client's value", start + "1 set #1.hp=9\n4 set #1.hp=100" + end, "119 stale stale-value; 120 equal"},
 		{"a prediction outlasts the server's other values", predicts + "1 tick; @ana set #1.hp=9\n2 set #1.hp=8" + end, "200 predicted"},
 		{"a prediction of what the server has", predicts + "1 set #1.hp=9; @ana set #1.hp=9" + end, "30 equal"},
+		{"a prediction of one part of it", predicts + "1 set #1.hp=[1,1]; @ana apply #1.hp=[1,1]; set #1.hp=[2,2]; set #1.hp=1 path=[0]" + end, "30 predicted"},
 		{"a prediction that is corrected", predicts + "1 tick; @ana set #1.hp=9\n2 tick; @ana apply #1.hp=100" + end, "59 predicted; 60 equal"},
 		{"a predicted property that the client does not write", predicts + "1 set #1.hp=9" + end, "61 stale stale-value"},
 		{"a prediction made out of range", predicts + "1 hold #1 reason=irrelevant; @ana set #1.hp=9\n2 release #1" + end, "200 predicted"},
+		{"a predicted property that was only applied, out of range", predicts + "1 hold #1 reason=irrelevant; set #1.hp=9\n2 release #1" + end, "200 stale stale-value"},
+		{"an apply of the predicted value ends the prediction", predicts + "1 set #1.hp=9; @ana set #1.hp=9; apply #1.hp=9\n2 set #1.hp=8" + end, "200 stale stale-value"},
+		{"a prediction that the server reached and left", predicts + "1 tick; @ana set #1.hp=9\n2 set #1.hp=9\n3 set #1.hp=8" + end, "200 predicted"},
 		{"a polled prediction", predicts + "1 tick; @ana sample #1.hp=9" + end, "200 predicted"},
 		{"a lockstep value that is computed ahead", declare(`{"hp":{"authority":"lockstep"}}`) + start + "1 tick; @ana set #1.hp=9\n2 set #1.hp=8" + end,
 			"30 predicted; 200 predicted"},
@@ -122,6 +126,8 @@ func TestDiverged(t *testing.T) {
 			"30 diverged lossy-send; 45 equal"},
 		{"stale, then a wrong value", start + "1 set #1.hp=9\n4 tick; @ana apply #1.hp=7" + end, "119 stale stale-value; 120 diverged wrong-value"},
 		{"a wrong value out of range", start + "0.5 hold #1 reason=irrelevant\n1 tick; @ana apply #1.hp=9" + end, "60 withheld irrelevant"},
+		{"a write, then a wrong value", start + "1 tick; @ana set #1.hp=7\n3 tick; @ana apply #1.hp=9" + end, "89 diverged client-write; 90 diverged wrong-value"},
+		{"a write within the tolerance", declare(`{"hp":{"tolerance":1}}`) + start + "1 set #1.hp=9; @ana set #1.hp=100.5\n1.5 tick; @ana apply #1.hp=9" + end, "30 lagging"},
 		{"a guess that is never replaced", start + "1 set #1.mp=5; @ana set #1.mp=7\n4 tick; @ana apply #1.mp=5" + end,
 			"60 #1.mp lagging; 61 #1.mp diverged stale-value; 120 #1.mp equal"},
 		{"a guess, while a loss is repaired", wired + `1 set #1.hp=9; @ana apply #1.hp=9; set #1.mp=7; @server set #1.mp=5; packet to=ana seq=1 bits=9; send #1.mp to=ana
@@ -190,11 +196,13 @@ func TestAClockThatIsNotAligned(t *testing.T) {
 // A stale span counts after the server's last line only if something stood in the update's way.
 func TestAServerWhoseLogStops(t *testing.T) {
 	for what, want := range map[string]string{
-		"":                                   "",
-		"hold #1 reason=dormant":             "dormant-write",
-		"hold #1 reason=saturated":           "starved",
-		"drop #1.hp to=ana reason=saturated": "starved",
-		"@ana drop #1.hp reason=busy":        "update-discarded",
+		"":                                      "",
+		"tick dur=9":                            "server-hitch",
+		"@ana apply #1.hp=9; 1.1 set #1.hp=100": "client-write",
+		"hold #1 reason=dormant":                "dormant-write",
+		"hold #1 reason=saturated":              "starved",
+		"drop #1.hp to=ana reason=saturated":    "starved",
+		"@ana drop #1.hp reason=busy":           "update-discarded",
 		"packet to=ana seq=1 bits=9; send #1.hp to=ana; lost to=ana seq=1": "lost-update",
 		"destroy #1; @ana destroy #0; @server hold #1 reason=dormant":      "",
 	} {

@@ -32,7 +32,7 @@ func TestHowFarApartNumbersMayBe(t *testing.T) {
 	}
 }
 
-func TestShortCutsAgreeWithTheFullComparison(t *testing.T) {
+func TestShortCutsMatchTheFullComparison(t *testing.T) {
 	all := []string{"1", `{"x":1.0,"y":2.0}`, `{"y":2,"x":1}`, `{"x":1.0,"y":3.0}`, `{"x":1.2,"y":2.0}`, `{"x":5.0,"y":2.0}`, `{"x":NaN,"y":2.0}`}
 	slack := Slack{Tolerance: 0.5}
 	for _, x := range all {
@@ -95,6 +95,7 @@ func TestDistances(t *testing.T) {
 		{`[0,0,"a"]`, `[3,4,"a"]`, "5 true"},
 		{`{"x":0.0,"y":0.0}`, `{"x":3.0,"y":4.0,"z":1.0}`, "0 false"},
 		{`["a",0]`, `[3,4]`, "0 false"},
+		{"", `[]`, "0 false"},
 		{"", "", "0 false"},
 	} {
 		a, b := maybe(t, c.a), maybe(t, c.b)

@@ -93,11 +93,11 @@ func (s *State) conclude(span *Span) {
 	}
 	span.Lost = sent && lost
 	span.Discarded = span.refusedByClient && (!span.Lost || !span.Packet.Lost.Known() && span.Refused.Time >= span.Sent.Time)
-	// A hold is to blame if it took up much of the allowance, and a send did not
-	// slip out ahead of it.
+	// A hold is to blame if it took up much of the allowance, and no send that
+	// arrived slipped out ahead of it.
 	waited := span.From - span.Clock.Time
 	blocked := func(h *Interval) bool {
-		return h != nil && h.Until > span.Clock.Time+waited/2 && (!sent || lost || span.carriers[0].sent.Time >= h.From.Time)
+		return h != nil && h.Until > span.Clock.Time+waited/2 && (lost || span.carriers[0].sent.Time >= h.From.Time)
 	}
 	if blocked(span.starved) {
 		span.Saturated = span.starved
