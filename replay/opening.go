@@ -12,7 +12,7 @@ import (
 )
 
 // Opening yields what stood before q.From, as events: the [Standing] of the match
-// and the state of each of q.Peers, with values only for q.Actors. Followed by
+// and the state of each of q.Peers, with holds and values only for q.Actors. Followed by
 // q's own events, they leave a reader as the whole recording would, but for its
 // history. It yields nothing if q starts with the recording.
 //
@@ -45,7 +45,10 @@ type opening struct {
 	q       Query
 	yield   func(*event.Event, error) bool
 	stopped bool
+	actors  map[string]bool // q's
 }
+
+func (o *opening) wants(actor string) bool { return len(o.actors) == 0 || o.actors[actor] }
 
 func (o *opening) emit(e *event.Event) {
 	if !o.stopped && (len(o.q.Kinds) == 0 || slices.Contains(o.q.Kinds, e.Kind)) {
@@ -55,6 +58,10 @@ func (o *opening) emit(e *event.Event) {
 
 func (o *opening) run(ctx context.Context, standing *Standing) error {
 	facts := standing.declarations()
+	o.actors = map[string]bool{}
+	for _, id := range o.q.Actors {
+		o.actors[id] = true
+	}
 	for _, peer := range o.peers {
 		var gap *event.Event
 		for _, f := range facts {
@@ -74,7 +81,9 @@ func (o *opening) run(ctx context.Context, standing *Standing) error {
 		}
 		if peer == event.Server {
 			for e := range standing.holdEvents() {
-				o.emit(e)
+				if o.wants(e.Actor) {
+					o.emit(e)
+				}
 			}
 		}
 	}
@@ -91,12 +100,9 @@ func (o *opening) state(peer string, gap *event.Event) error {
 			return err
 		}
 	}
-	wanted, hidden := map[string]bool{}, false
-	for _, id := range o.q.Actors {
-		wanted[id] = true
-	}
+	hidden := false
 	for id, a := range state.Actors {
-		if o.q.NoValues || len(wanted) > 0 && !wanted[id] {
+		if o.q.NoValues || !o.wants(id) {
 			a.Props = nil
 		}
 		for _, p := range a.Props {

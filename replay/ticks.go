@@ -45,14 +45,17 @@ func distance(from, to int64) float64 {
 }
 
 // tickTable maps the ticks that were begun to their times. It holds each full
-// page's first mark and one such page decoded, so it barely grows with a match.
+// page's first mark and a bounded number of pages decoded, so it barely grows with a match.
 type tickTable struct {
 	starts []mark // of the full pages
 	open   []mark // those after; empty only if no tick was begun
 	load   func(page int) []mark
 
-	cached     []mark
-	cachedPage int
+	// A state has values from all over a match, and each is asked its time.
+	cached [64]struct {
+		page  int
+		marks []mark
+	}
 }
 
 func (t *tickTable) empty() bool { return len(t.open) == 0 }
@@ -92,10 +95,11 @@ func (t *tickTable) around(past func(mark) bool) (at, next mark) {
 	page := max(sort.Search(len(t.starts)+1, func(i int) bool { return past(t.start(i)) })-1, 0)
 	marks := t.open
 	if page < len(t.starts) {
-		if t.cached == nil || t.cachedPage != page {
-			t.cached, t.cachedPage = t.load(page), page
+		cached := &t.cached[page%len(t.cached)]
+		if cached.marks == nil || cached.page != page {
+			cached.page, cached.marks = page, t.load(page)
 		}
-		marks = t.cached
+		marks = cached.marks
 	}
 	i := max(sort.Search(len(marks), func(i int) bool { return past(marks[i]) })-1, 0)
 	switch {

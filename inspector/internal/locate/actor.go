@@ -106,15 +106,23 @@ func called(lives []replay.Life, a string) []replay.Life {
 
 // CompareIDs orders ids as people count: 2 before 10, and numbers before words.
 func CompareIDs(a, b string) int {
-	x, errA := strconv.ParseInt(a, 10, 64)
-	y, errB := strconv.ParseInt(b, 10, 64)
+	x, integerA := integerID(a)
+	y, integerB := integerID(b)
 	switch {
-	case errA == nil && errB == nil:
+	case integerA && integerB:
 		return cmp.Or(cmp.Compare(x, y), strings.Compare(a, b))
-	case errA == nil:
+	case integerA:
 		return -1
-	case errB == nil:
+	case integerB:
 		return 1
 	}
 	return strings.Compare(a, b)
+}
+
+func integerID(id string) (int64, bool) {
+	if id == "" || id[0] > '9' { // a failed parse allocates, and this is called to sort
+		return 0, false
+	}
+	n, err := strconv.ParseInt(id, 10, 64)
+	return n, err == nil
 }

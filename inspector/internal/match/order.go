@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"sync"
 
 	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
@@ -22,6 +23,9 @@ const (
 	maxTick = 1 << 15
 )
 
+// spare has the memory of batches, since the inspector makes many short passes a second.
+var spare = sync.Pool{New: func() any { return new(batch) }}
+
 // ordered yields a query's events by time, while another goroutine decodes the
 // next. A recording orders them by tick and then by arrival, which puts one client's
 // whole log before the next one's when ticks are few. Each peer keeps its own order.
@@ -30,26 +34,35 @@ func (p *Pass) ordered(ctx context.Context, q replay.Query) iter.Seq[*batch] {
 		ctx, cancel := context.WithCancel(ctx)
 		ready, free := make(chan batch, batches), make(chan batch, batches) // by value, so that no two cores use one cache line
 		d := &decoder{ctx: ctx, r: p.Reader, handlers: slices.Clone(p.onDecode[:]), size: firstBatch, ready: ready, free: free}
-		for range batches - 1 {
-			free <- batch{}
-		}
+		free <- *spare.Get().(*batch)
+		taken := 2
 		go d.run(q)
 		defer func() {
 			cancel()
-			for range ready { // it must be done with the reader before the caller closes that
+			for b := range ready { // it must be done with the reader before the caller closes that
+				spare.Put(&b)
+			}
+			for len(free) > 0 {
+				spare.Put(new(<-free))
 			}
 		}()
 		for b := range ready {
-			if !yield(&b) {
-				return
-			}
 			if b.panic != "" {
 				panic(b.panic)
+			}
+			if !yield(&b) {
+				free <- b
+				return
 			}
 			// With a read on every core, a frame of the inspector would wait 10 ms. Yielding
 			// just after waking the decoder would swap the two cores, and so their caches.
 			runtime.Gosched()
 			free <- b
+			// The lead grows with the pass, so that one which stops early wastes little.
+			if taken < batches {
+				free <- *spare.Get().(*batch)
+				taken++
+			}
 		}
 	}
 }
@@ -72,7 +85,7 @@ func (d *decoder) run(q replay.Query) {
 		d.ready <- d.batch
 		close(d.ready)
 	}()
-	d.begin(batch{}, d.size)
+	d.begin(*spare.Get().(*batch), d.size)
 	err := d.read(q)
 	d.sortTick()
 	d.err = err

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/repscope/repscope/inspector/internal/diff"
 	"github.com/repscope/repscope/inspector/internal/leaf"
+	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/inspector/internal/match"
 	"github.com/repscope/repscope/inspector/internal/tui/lane"
 	"github.com/repscope/repscope/inspector/internal/tui/screen"
@@ -27,6 +29,23 @@ type diffView struct {
 type diffKey struct {
 	diff.Scope
 	tick int64
+}
+
+// verdictsOf is one actor's rows, by client and property.
+type verdictsOf []diff.Row
+
+// of returns the zero Row if there is none.
+func (rows verdictsOf) of(client, prop string) diff.Row {
+	i, found := sort.Find(len(rows), func(i int) int {
+		if rows[i].Client != client {
+			return locate.CompareIDs(client, rows[i].Client)
+		}
+		return strings.Compare(prop, rows[i].Prop)
+	})
+	if !found {
+		return diff.Row{}
+	}
+	return rows[i]
 }
 
 func (v *diffView) keys() widget.Keys {
@@ -85,13 +104,10 @@ func (v *diffView) draw(c screen.Canvas) {
 	if err := cmp.Or(v.ofActor.err, v.ofClient.err); err != nil {
 		v.fail(err)
 	}
-	verdicts := map[[2]string]diff.Row{}
-	for _, r := range rows {
-		verdicts[[2]string{r.Client, r.Prop}] = r
-	}
+	verdicts := verdictsOf(rows)
 	// A part takes its property's verdict only where it differs.
 	judge := func(row propertyRow) match.Verdict {
-		whole := verdicts[[2]string{v.client, row.key.Name}]
+		whole := verdicts.of(v.client, row.key.Name)
 		differs := func(p leaf.Pair) bool { return !p.Equal }
 		if row.key.Depth() > 0 && whole.Verdict != match.Unknown && whole.Verdict != "" &&
 			!slices.ContainsFunc(leaf.Compare(row.server.Value, row.mirror.Value, whole.Tolerance), differs) {
@@ -102,7 +118,7 @@ func (v *diffView) draw(c screen.Canvas) {
 	v.gatherRows(func(row propertyRow) bool { return isAlarm(judge(row)) && !row.mirror.Value.IsZero() })
 	detail := v.history()
 	if row, ok := v.selected(); ok {
-		if r := verdicts[[2]string{v.client, row.key.Name}]; r.Cause != "" {
+		if r := verdicts.of(v.client, row.key.Name); r.Cause != "" {
 			detail = widget.Cell{Text: string(r.Verdict) + ": " + r.Cause, Style: verdictCell(r.Verdict, 1).Style}
 		}
 	}
@@ -130,7 +146,7 @@ func (v *diffView) alarmed() map[string]bool {
 	return alarmed
 }
 
-func (v *diffView) drawGrid(c screen.Canvas, verdicts map[[2]string]diff.Row) {
+func (v *diffView) drawGrid(c screen.Canvas, verdicts verdictsOf) {
 	var props []propertyRow
 	labels := 8
 	for i, row := range v.rows {
@@ -168,7 +184,7 @@ func (v *diffView) drawGrid(c screen.Canvas, verdicts map[[2]string]diff.Row) {
 	v.grid.Draw(c, columns, len(props), false, func(i int) []widget.Cell {
 		cells := []widget.Cell{{Text: props[i].label(labels)}}
 		for _, client := range clients {
-			cells = append(cells, verdictCell(verdicts[[2]string{client, props[i].key.Name}].Verdict, width))
+			cells = append(cells, verdictCell(verdicts.of(client, props[i].key.Name).Verdict, width))
 		}
 		return cells
 	})

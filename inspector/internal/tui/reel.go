@@ -21,7 +21,7 @@ const (
 type reel struct {
 	reelKey
 	before map[string]*event.State // by peer
-	events []event.Event
+	events []*event.Event
 }
 
 type reelKey struct {
@@ -40,7 +40,7 @@ func readReel(ctx context.Context, r *replay.Reader, key reelKey) (*reel, error)
 		}
 	}
 	err := events(ctx, r, key.span, replay.Query{Peers: peers, Kinds: stateKinds()}, func(e *event.Event) bool {
-		rl.events = append(rl.events, *e)
+		rl.events = append(rl.events, new(*e))
 		return len(rl.events) <= maxReel
 	})
 	if err != nil || len(rl.events) > maxReel {
@@ -58,7 +58,7 @@ func (rl *reel) state(peer string, tick int64) (*event.State, error) {
 		s.Actors[id] = &own
 	}
 	for i := 0; i < len(rl.events) && rl.events[i].Tick <= tick; i++ {
-		if e := &rl.events[i]; e.Peer == peer {
+		if e := rl.events[i]; e.Peer == peer {
 			s.Apply(e)
 		}
 	}
