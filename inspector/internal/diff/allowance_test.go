@@ -55,6 +55,10 @@ func TestAResendStartsTheAllowanceAgain(t *testing.T) {
 		{"a loss that only the client's receipts show", wired + "1 set #1.hp=9" + send(1, 1) + send(2.5, 2) + "\n2.6 tick; @ana recv from=server seq=2; apply #1.hp=9" + end,
 			"70 lagging loss under repair"},
 		{"a loss that has only just come to light", start + "7 set #1.hp=9" + send(7, 1) + "\n8.6 lost to=ana seq=1" + end, "250 lagging loss under repair"},
+		{"hundreds of resends", start + "1 set #1.hp=9\n" + every(0.02, 1, 8, "%[1] packet to=ana seq=%[2] bits=9; send #1.hp to=ana; lost to=ana seq=%[2]") + end, "265 lagging loss under repair"},
+		{"a loss after a packet that arrived does not", wired + "1 set #1.hp=9" + send(1, 1) + "; ack to=ana seq=1" + send(1.2, 2) + "; lost to=ana seq=2" + send(1.8, 3) + end, "61 stale stale-value"},
+		{"a packet that was given up, and had arrived", wired + "1 set #1.hp=9" + send(1, 1) + "; @ana recv from=server seq=1\n1.5 lost to=ana seq=1" + send(1.8, 2) + end,
+			"70 lagging loss under repair"},
 		{"a lost spawn", wired + `1 spawn #2 class=Pawn; set #2.hp=5; packet to=ana seq=1 bits=9; send #2 what=spawn to=ana
 			1.9 lost to=ana seq=1; packet to=ana seq=2 bits=9; send #2 what=spawn to=ana
 			2.5 tick; @ana recv from=server seq=2; spawn #2; apply #2.hp=5` + end, "70 #2.hp lagging loss under repair"},

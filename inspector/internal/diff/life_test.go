@@ -24,6 +24,7 @@ func TestLivesAndCopies(t *testing.T) {
 		{"a second join changes nothing", start + "1 set #1.hp=9\n1.9 join client=ana" + end, "61 stale stale-value"},
 		{"a client's lines after its leave do not bring it back", "0 set #1.hp=1; @ana apply #1.hp=1\n1 leave client=ana\n2 tick; @ana apply #1.hp=1" + end, "200 none"},
 		{"nor does a packet to it", "0 set #1.hp=1; @ana apply #1.hp=1\n1 leave client=ana\n2 packet to=ana bits=9" + end, "200 none"},
+		{"nor a send", start + "1 leave client=ana\n2 send #1.hp to=ana" + end, "200 none"},
 		{"a packet shows a client, where there are no joins", "0 set #1.hp=1; packet to=cy bits=9" + end, "200 @cy unknown the client reported nothing"},
 		{"where there are, it may be a handshake", start + "1 packet to=cy bits=9" + end, "200 @cy none"},
 		{"a poll shows a client that the server does not name", start + "1 tick; @cy sample #1.hp=100" + end, "45 @cy equal"},

@@ -26,6 +26,10 @@ func TestASeekGoesBackAndOnAsFarAsItMust(t *testing.T) {
 		{"back to an apply long before the server's last change", long(start+"1 set #1.hp=9", "100 set #1.hp=8"), "3300 stale stale-value"},
 		{"to an owner whose authority is not declared", long(start+withBo+"0.1 owner #1 client=bo\n1 apply #1.hp=100", "100 tick; @bo set #1.hp=9\n101 apply #1.hp=9; @ana apply #1.hp=9"),
 			"3030 equal; 3030 @bo equal the owner has authority"},
+		{"back to an owner's write that the server echoes later", declare(`{"hp":{"authority":"owner"}}`) + start + withBo + `0.1 owner #1 client=ana
+			1 tick; @ana set #1.hp=9; set #1.hp=8
+			1.1 apply #1.hp=9; @bo apply #1.hp=9
+			1.2 apply #1.hp=8; @bo apply #1.hp=8` + endBo, "124 @bo equal"},
 		{"back to a destroy", long(start+"0.1 spawn #0 class=Pawn; @ana spawn #0\n0.2 destroy #0; @ana destroy #0\n1 destroy #1", ""), "2700 stale ghost-actor"},
 		{"on to a resend", long(wired, "100 set #1.hp=9; packet to=ana seq=1 bits=9; send #1.hp to=ana\n101.5 tick\n102 tick\n102.5 lost to=ana seq=1; packet to=ana seq=2 bits=9; send #1.hp to=ana; @ana apply #1.hp=9"),
 			"3040 lagging loss under repair"},

@@ -34,6 +34,8 @@ func TestValuesOnTheWire(t *testing.T) {
 		{"a clamp is not rounding", sends("120.5", "90") + "2 set #1.hp=91.5" + end, "45 equal; 200 stale never-sent"},
 		{"a value sent in place of the one written", sends("walking", "3") + end, "200 equal"},
 		{"which the client has already", sends("walking", "3") + "2 set #1.hp=strolling; send #1.hp=3 to=ana" + end, "200 equal"},
+		{"which it has yet to get", start + "1 set #1.hp=walking; send #1.hp=3 to=ana" + end, "200 stale stale-value"},
+		{"a wrapped value that it happens to have", start + "1 set #1.hp=356; send #1.hp=100 to=ana" + end, "200 stale stale-value"},
 		{"which the client took before the send was logged", start + "1 set #1.hp=walking; @ana apply #1.hp=3\n1.1 send #1.hp=3 to=ana" + end, "30 equal; 200 equal"},
 		{"a part sent in place of the one written", start + `1 set #1.hp={"a":"walking","b":1}; send #1.hp=3 path=["a"] to=ana; @ana apply #1.hp={"a":3,"b":1}` + end, "200 equal"},
 		{"a send past the tolerance", declare(`{"hp":{"tolerance":0.1}}`) + sends("50.4", "50") + end, "200 diverged lossy-send"},

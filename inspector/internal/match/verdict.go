@@ -90,7 +90,11 @@ func (s *State) Assess(m *Mirror, at time.Duration) Assessment {
 }
 
 func (s *State) assessLate(m *Mirror, at time.Duration) Assessment {
-	a := Assessment{Verdict: Lagging, at: at, Span: m.span, Unanchored: s.seek != Never && m.anchor <= s.seek}
+	seek := s.seek
+	if m.Property.byOwner {
+		seek += m.allowance() // the server's echo of a write from before it passes for a new one
+	}
+	a := Assessment{Verdict: Lagging, at: at, Span: m.span, Unanchored: s.seek != Never && m.anchor <= seek}
 	if m.relation == foreign {
 		a.at = s.Now.Time
 	} else if m.span != nil && at <= m.span.From {
