@@ -40,7 +40,7 @@ func TestRulesOfNotifySkipped(t *testing.T) {
 		{"an owner's write, applied on the server", notified + "1 apply #1.hp=5 from=ana; notify #1.hp\n1.05 @ana apply #1.hp=5; notify #1.hp" + end, "", ""},
 		{"the actor goes first", change + "; 1.1 destroy #1" + end, "", ""},
 		{"the client leaves first", change + "\n1.5 leave client=ana" + end, "", ""},
-		{"the recording ends first", change + "; 1.2 mark text=end", "", ""},
+		{"the recording ends first", change + "; 2 mark text=end", "", ""},
 		{"a change that a gap hid", notified + "1 set #1.hp=5\n1.5 @ana gap; 2 apply #1.hp=5" + end, "", ""},
 		{"a reference that has not resolved", notified + "1 spawn #2 class=Gun; hold #2 reason=irrelevant; set #1.hp={\"$actor\":2}\n1.05 @ana apply #1.hp={\"$actor\":2}" + end, "", ""},
 		{"a first value, with no default", declare(`{"hp":{"notify":"changed"}}`) + told + viewed + end, "", ""},

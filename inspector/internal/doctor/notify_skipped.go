@@ -65,12 +65,12 @@ func (n *notifies) apply(e *event.Event, c *match.Change) {
 	if w.OldKind == 0 {
 		old = w.Path.In(c.Property.Member.Default)
 	}
-	if w.OldKind == 0 && c.Property.Member.Default.IsZero() || w.WasHidden || now.Time <= c.Peer.Gap || (leaf.Slack{}).Close(old, w.New) {
+	if w.OldKind == 0 && c.Property.Member.Default.IsZero() || w.WasHidden || (leaf.Slack{}).Close(old, w.New) {
 		return
 	}
 	note := n.notes.Of(c.Mirror.Key)
 	if note.owed && now.Time > note.since.Time+frame {
-		n.skipped(c.Mirror, note)
+		n.skipped(c.Mirror, note, now.Time)
 	}
 	if note.owed || note.spare != nil && now.Time <= note.spare.Time+instant {
 		return
@@ -106,14 +106,15 @@ func (n *notifies) watch(m *match.Mirror, note *owedNotify) {
 		switch {
 		case !note.owed || n.notes.Get(m.Key) != note:
 		case n.Ended() || n.Now.Time >= note.since.Time+match.MinAllowance:
-			n.skipped(m, note)
+			n.skipped(m, note, note.since.Time+match.MinAllowance)
 		default:
 			n.watch(m, note)
 		}
 	})
 }
 
-func (n *notifies) skipped(m *match.Mirror, note *owedNotify) {
+// skipped reports a notify that was due by a time.
+func (n *notifies) skipped(m *match.Mirror, note *owedNotify, due time.Duration) {
 	note.owed = false
 	client, member, at, w := m.Peer, m.Property.Member, note.since, note.write
 	// An engine may hold a notify back until the reference resolves.
@@ -135,5 +136,5 @@ func (n *notifies) skipped(m *match.Mirror, note *owedNotify) {
 		}
 		return message + t.times(), []string{when(at, "apply on %s%s", client.ID, applied), client.ID + reports}
 	}
-	client.IfWitnessed(at.Time, at.Time+frame, func() { n.report(o) })
+	client.IfWitnessed(at.Time, due, func() { n.report(o) })
 }

@@ -26,6 +26,7 @@ func TestWhatShowsAPacketsFate(t *testing.T) {
 		{"a receiver's gap", listed + sent + "4 @ana gap" + end, ""},
 		{"a sender's gap", losses + sent + "4 gap" + end, ""},
 		{"a receiver that leaves", listed + sent + "4 leave client=ana" + end, ""},
+		{"one that leaves long after", listed + sent + "8 leave client=ana" + end, "lost"},
 		{"a sender that leaves", up + "4 leave client=ana" + end, ""},
 		{"a receiver's log that goes on for 2 s", listed + sent + "5.1 @ana mark text=end\n9 tick", "lost"},
 		{"that ends sooner", listed + sent + "4.9 @ana mark text=end\n9 tick", ""},

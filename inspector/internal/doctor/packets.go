@@ -43,11 +43,11 @@ func (x *Examination) watchPackets() {
 
 // packetFate is for a packet that has had time to arrive, unless a log ended first.
 func packetFate(k *match.Packet) (arrived, known bool) {
-	from, to, due := k.From, k.To, k.Sent.Time+fateWait
+	from, to, due, left := k.From, k.To, k.Sent.Time+fateWait, max(k.From.Left.Time, k.To.Left.Time)
 	switch {
 	case k.Arrived || k.Lost.Known():
 		return k.Arrived, true
-	case from.Gap >= k.Sent.Time || to.Gap >= k.Sent.Time || max(from.Left.Time, to.Left.Time) >= k.Sent.Time:
+	case from.Gap >= k.Sent.Time || to.Gap >= k.Sent.Time || left >= k.Sent.Time && left <= due:
 		return false, false
 	case to.Reports(event.KindRecv):
 		return false, to.End >= due && to.First != match.Never && to.First <= due && to.Aligned && from.Aligned
