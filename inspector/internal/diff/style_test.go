@@ -66,7 +66,7 @@ func TestWhoseSilenceCounts(t *testing.T) {
 		{"it may skip the owner", both + "0.5 owner #1 client=ana; owner #2 client=bo" + writes + endBo, silent},
 		{"an owner that gets it of another actor that it owns", both + "0.5 owner #1 client=ana; owner #2 client=ana" + writes + endBo, stale},
 		{"a client that gets it of another actor that it does not own", both + "0.5 owner #1 client=bo; owner #2 client=bo" + writes + endBo, stale},
-		{"an owner that lacks the whole actor", both + "0.5 owner #2 client=bo" + writes + "1 spawn #3 class=Pawn; owner #3 client=ana\n1.5 set #3.mp=3" + endBo, "90 #3.mp stale missing-actor"},
+		{"an owner that lacks the whole actor", both + "0.5 owner #2 client=ana" + writes + "1 spawn #3 class=Pawn; owner #3 client=ana\n1.5 set #3.mp=3" + endBo, "90 #3.mp stale missing-actor"},
 		{"a simulated copy of an actor with no owner", both + "0.5 owner #2 client=ana; @ana spawn #1 role=simulated" + writes + endBo, stale},
 		{"an actor with no owner", both + "0.5 owner #2 client=ana" + writes + "1 @bo apply #1.mp=1" + endBo, stale},
 		{"it may be for autonomous copies only", both + "0.5 @ana spawn #1 role=simulated; spawn #2 role=autonomous" + writes + endBo, silent},

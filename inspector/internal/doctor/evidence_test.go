@@ -1,6 +1,9 @@
 package doctor
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func TestWhichWritesAreAMulticasts(t *testing.T) {
 	const (
@@ -58,5 +61,29 @@ func TestTheEvidenceOfASpan(t *testing.T) {
 		{"or for another reason", asleep + "1 release #1 to=ana; hold #1 to=ana reason=saturated" + write, "error starved", "tick 30: held"},
 		{"what spent the budget under a hold", wired + spender + "hold #1 reason=saturated" + end, "error starved", "Puff"},
 		{"and before a drop", wired + spender + "drop #1.hp to=ana reason=saturated" + end, "error starved", "Puff"},
+	})
+}
+
+func TestWhichJumpsInTimeAreHitches(t *testing.T) {
+	// ticks writes twenty from tick 1, with a line in each and a jump after the tenth.
+	ticks := func(period float64, line func(i int) string) string {
+		return each(20, func(i int) string {
+			return fmt.Sprintf("set #1.hp=%d tick=%[1]d t=%f\n%s", i+1, period*float64(i+either(i < 10, 0, 9)), line(i))
+		})
+	}
+	nothing := func(int) string { return "" }
+	runCases(t, []scripted{
+		{"ten periods", ticks(0.25, nothing), "server-hitch@10"},
+		{"not on a server that logs more seldom", ticks(0.26, nothing), ""},
+		{"nor after a gap", ticks(0.05, func(i int) string { return either(i == 9, "gap", "") }), ""},
+		{"nor once any tick has had a dur", ticks(0.05, func(i int) string { return fmt.Sprintf("tick tick=%d %s", i+1, either(i == 0, "dur=0.01", "")) }), ""},
+	})
+}
+
+func TestWhichHoldsAndOwnersAreChanges(t *testing.T) {
+	runCases(t, []scripted{
+		{"not a hold for another reason", viewed + flipping(6, 1, "hold #1 reason=fog", "release #1"), ""},
+		{"nor one on a property", viewed + flipping(6, 1, "hold #1.hp reason=irrelevant", "release #1.hp"), ""},
+		{"another owning actor", viewed + "0 spawn #2; spawn #3\n" + flipping(6, 1, "owner #1 owner=2", "owner #1 owner=3"), "owner-flap@60x6"},
 	})
 }
