@@ -19,6 +19,8 @@ const (
 	firstBatch, fullBatch = 128, 4096
 	// batches hold enough for a pass to go on while the decoder loads every peer's next chunk.
 	batches = 16
+	// batchTicks ends a batch of few events sooner, since their values may be large.
+	batchTicks = 32
 	// maxTick bounds the events of one tick that are sorted in memory.
 	maxTick = 1 << 15
 )
@@ -74,7 +76,8 @@ type decoder struct {
 	handlers    []func(*event.Event) // by kind
 	ready, free chan batch
 	packer
-	size int
+	size  int // of the batch, when it is full
+	ticks int // in it
 }
 
 func (d *decoder) run(q replay.Query) {
@@ -96,6 +99,7 @@ func (d *decoder) read(q replay.Query) error {
 	for e, err := range d.r.Events(d.ctx, q) {
 		if err == nil && e.Tick != tick {
 			d.sortTick()
+			d.ticks++
 			tick, count, err = e.Tick, 0, d.pass()
 		}
 		if err != nil {
@@ -121,14 +125,14 @@ func (d *decoder) read(q replay.Query) error {
 // pass hands the batch over if it is large enough. Its events must be in order.
 func (d *decoder) pass() error {
 	d.tick = len(d.runs)
-	if len(d.briefs) < d.size {
+	if len(d.briefs) < d.size && d.ticks < batchTicks {
 		return nil
 	}
 	runtime.Gosched()
 	select {
 	case next := <-d.free:
 		d.ready <- d.batch
-		d.size = min(2*d.size, fullBatch)
+		d.size, d.ticks = min(max(d.size, 2*len(d.briefs)), fullBatch), 0
 		d.begin(next, d.size)
 		return nil
 	case <-d.ctx.Done():
