@@ -18,7 +18,7 @@ func TestHowFarApartNumbersMayBe(t *testing.T) {
 		{"past it", "1.0", "1.051", Slack{Quantum: 0.05}, false},
 		{"a number and text", "0", `"0"`, Slack{Tolerance: 1}, false},
 		{"the same infinity", "Infinity", "Infinity", Slack{}, true},
-		{"two doubles that round to one float32", "0.1", "0.100000001", Slack{}, true},
+		{"two doubles that round to one float32", "0.1000000012", "0.1000000013", Slack{}, true},
 		{"a large double and its float32", "1700000001.5", "1700000000.0", Slack{}, true},
 		{"a float32 with more digits than printf gives", "123456789012.5", "123456790528.0", Slack{}, true},
 		{"doubles beyond float32", "1e300", "2e300", Slack{}, false},
