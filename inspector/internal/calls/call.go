@@ -5,6 +5,7 @@ package calls
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -102,7 +103,10 @@ const lookBack = 10 * time.Second
 // List calls emit with each call, in the order made. emit may keep the call.
 func List(ctx context.Context, r *replay.Reader, q Query, emit func(*Call) error) error {
 	var events replay.Query
-	if q.Actor != "" {
+	// A gap reaches back to its peer's previous event, whatever that was about.
+	if slices.ContainsFunc(r.Info().Peers, func(p replay.Peer) bool { return p.Kinds[event.KindGap] > 0 }) {
+		events.Kinds = match.Verdicts()
+	} else if q.Actor != "" {
 		events.Actors = []string{q.Actor, ""}
 	}
 	if info := r.Info(); q.From.OK && r.TimeOf(q.From.V)-info.Start >= 2*lookBack && info.Events >= match.Small {
@@ -172,7 +176,7 @@ func (c *Call) fates() event.Value {
 func (c *Call) Summary() string {
 	var wrong, ran []string
 	for _, f := range c.Fates {
-		if f.Outcome == Ran && f.Runs == 1 {
+		if f.Runs == 1 {
 			ran = append(ran, f.String())
 		} else {
 			wrong = append(wrong, f.String())

@@ -128,6 +128,7 @@ func TestLostInFlightOrUnknown(t *testing.T) {
 		{"a gap on another peer", call + "\n2 tick; @bo gap", "ana lost"},
 		{"a gap that began within three allowances", call + "\n3.9 tick; @ana spawn #1; gap", "ana unknown (gap)"},
 		{"one that began later", call + "\n4.1 tick; @ana spawn #1; gap", "ana lost"},
+		{"one that a mark shows to have begun later", call + "\n4.1 tick; @ana mark text=on; gap", "ana lost"},
 		{"one that ended before the call", "0.6 tick; @ana gap; 0.7 spawn #1\n" + call, "ana lost"},
 		{"a gap after the run", call + "; @ana exec #1:Use id=1; gap", "ana ran"},
 		{"a quit within 5 s", call + "\n5.9 leave client=ana reason=quit", "ana unknown (connection closed)"},

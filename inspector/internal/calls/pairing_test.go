@@ -65,6 +65,8 @@ func TestPairingDrops(t *testing.T) {
 	const asks = "1 tick; @ana" + ask
 	checkFates(t, []fated{
 		{"by the caller, for all", "1" + cast + " id=1; drop #1:Use id=1 reason=throttled", "ana dropped (throttled), bo dropped (throttled)"},
+		{"by the caller, after another's call with its id", asks + " id=1; @bo" + ask + " id=1; @ana drop #1:Use id=1 reason=throttled\n2 exec #1:Use id=1 from=bo",
+			"server dropped (throttled); server ran +1 s"},
 		{"with no id", "1" + cast + "; drop #1:Use reason=throttled", "ana dropped (throttled), bo dropped (throttled)"},
 		{"for those that have not run it", "1" + cast + " id=1; @ana exec #1:Use id=1; @server drop #1:Use id=1 reason=saturated", "bo dropped (saturated), ana ran"},
 		{"the first reason stands", asks + " id=1; drop #1:Use id=1 reason=no-owner\n2 drop #1:Use id=1 from=ana reason=validation", "server dropped (no-owner)"},

@@ -108,7 +108,7 @@ func (t *Tracker) conclude(c *Call, f *Fate) {
 		f.Reason = "the caller never joined"
 	case !remote.Aligned:
 		f.Reason = "clock not aligned"
-	case f.On.Gap != match.Never && f.On.Gap == f.On.Heard && f.On.BeforeGap <= c.Time:
+	case f.On.Gap == f.On.Heard && f.On.BeforeGap <= c.Time:
 		f.Reason = "gap" // which has lasted longer than the call was kept
 	case t.underWay(c, f, remote):
 		f.Reason = "after the peer's last event"

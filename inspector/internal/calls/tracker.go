@@ -184,7 +184,7 @@ func (t *Tracker) address(c *Call, to []string) {
 			t.fate(c, p)
 		}
 	}
-	if c.Caller != w.Server || c.Kind == "server" {
+	if c.Caller != w.Server {
 		return
 	}
 	t.fate(c, w.Server)
@@ -323,7 +323,11 @@ func (t *Tracker) drop(e *event.Event, change *match.Change) *Call {
 
 func (t *Tracker) dropped(e *event.Event, by, caller, on *match.Peer) *Call {
 	last := t.latest[route{nil, e.Actor, e.RPC}]
-	own := last != nil && last.Reported && last.Caller == by && (caller == nil || caller == by)
+	// Other clients may have made the same call since.
+	if mine := t.WithID(e.ID, by); mine != nil && mine.Reported && mine.RPC == e.RPC && mine.Actor == e.Actor && t.s.Now.Time <= mine.Time+match.MinAllowance {
+		last = mine
+	}
+	own := last != nil && last.Caller == by && (caller == nil || caller == by)
 	switch {
 	case e.ID != "" && own && last.ID == e.ID && (by != t.s.Server || last.Kind != "server"):
 		return last

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/repscope/repscope/inspector/internal/doctor"
+	"github.com/repscope/repscope/inspector/internal/leaf"
 	"github.com/repscope/repscope/inspector/internal/locate"
 	"github.com/repscope/repscope/inspector/internal/match"
 	"github.com/repscope/repscope/replay"
@@ -80,7 +81,7 @@ func (s *Seeker) At(ctx context.Context, tick int64, scope Scope) ([]Row, error)
 
 // before returns the tick to seek to for the events from a time on, or none for the start.
 func (s *Seeker) before(t time.Duration) event.Opt[int64] {
-	if info := s.r.Info(); t <= info.Start || s.r.TickAt(t) <= info.FirstTick {
+	if s.r.TickAt(t) <= s.r.Info().FirstTick {
 		return event.Opt[int64]{}
 	}
 	return event.Some(s.r.TickAt(t))
@@ -121,7 +122,11 @@ func (v *view) wants(actor string) bool {
 func (v *view) read(ctx context.Context) error {
 	q, index := replay.Query{From: v.from, Kinds: match.Verdicts()}, v.index.Load()
 	if v.actors != nil && v.depth != whole {
-		q.Actors = append(slices.Collect(maps.Keys(v.actors)), "")
+		var err error
+		q.Actors, err = v.involved()
+		if err != nil {
+			return err
+		}
 	}
 	if v.client != "" && v.from.OK && !v.shared.Load() {
 		q.Peers = []string{event.Server, v.client}
@@ -161,10 +166,36 @@ func (v *view) read(ctx context.Context) error {
 			return err
 		}
 		v.Use(found)
-		v.pass.Recall(found.learned)
+		return v.read(ctx)
 	}
 	v.resolve()
 	return nil
+}
+
+// involved returns the view's actors with those that their verdicts depend on: their
+// owners, and those that they refer to. The empty id stands for events with no actor.
+func (v *view) involved() ([]string, error) {
+	server, err := v.r.State(event.Server, v.tick)
+	if err != nil {
+		return nil, err
+	}
+	ids := map[string]bool{"": true}
+	refer := func(part event.Value) bool {
+		id, _ := part.Ref()
+		ids[id] = true
+		return false
+	}
+	for id := range v.actors {
+		for link := id; !ids[link]; link = cmp.Or(server.Actors[link], &event.Actor{}).Owner {
+			ids[link] = true
+		}
+	}
+	for id := range v.actors {
+		for _, p := range cmp.Or(server.Actors[id], &event.Actor{}).Props {
+			leaf.Any(p.Value, refer)
+		}
+	}
+	return slices.Collect(maps.Keys(ids)), nil
 }
 
 func (v *view) assess() {
@@ -256,6 +287,10 @@ func (v *view) add(m *match.Mirror, assessment match.Assessment) {
 	}
 	if p.Known {
 		row.Server, anchor = p.Value(), min(anchor, p.Changed.Time)
+	}
+	// A copy that is older than its actor may be the ghost of a life that ended before the seek.
+	if arrived := m.Copy.Arrived.Time; assessment.Span != nil && v.from.OK && m.Copy.Has && arrived < a.Spawned.Time {
+		assessment.Unanchored, anchor = true, min(anchor, arrived)
 	}
 	v.rows, v.assessments, v.anchors = append(v.rows, row), append(v.assessments, assessment), append(v.anchors, anchor)
 }

@@ -25,7 +25,7 @@ func declare(props string) string { return "0 class class=Pawn props=" + props +
 type judged struct{ name, script, want string }
 
 // checkVerdicts asks for each verdict by a replay, and by a seek with and without an
-// index. It also checks that the alarms, and only they, lie in spans.
+// index, each of the client and of the actor. It also checks that the alarms, and only they, lie in spans.
 func checkVerdicts(t *testing.T, cases []judged) {
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
@@ -37,8 +37,10 @@ func checkVerdicts(t *testing.T, cases []judged) {
 				indexed := seeker(r, 0)
 				indexed.Use(index)
 				for way, s := range map[string]*Seeker{"a replay": NewSeeker(r), "a seek": seeker(r, 0), "an indexed seek": indexed} {
-					if got := verdictAt(t, s, q); got != want {
-						t.Errorf("%s: %s gives %q", claim, way, got)
+					for _, scope := range []Scope{{Client: q.Client}, {Actor: q.Actor}} {
+						if got := verdictAt(t, s, q, scope); got != want {
+							t.Errorf("%s: %s of %+v gives %q", claim, way, scope, got)
+						}
 					}
 				}
 				inSpan := slices.ContainsFunc(index.Spans, func(s Span) bool {
@@ -67,11 +69,11 @@ func parseClaim(t *testing.T, claim string) (Question, string) {
 	return q, strings.Join(words[1:], " ")
 }
 
-func verdictAt(t *testing.T, s *Seeker, q Question) string {
-	rows, err := s.At(t.Context(), q.Tick, Scope{Client: q.Client})
+func verdictAt(t *testing.T, s *Seeker, q Question, scope Scope) string {
+	rows, err := s.At(t.Context(), q.Tick, scope)
 	must(t, err)
 	for _, row := range rows {
-		if row.Actor == q.Actor && row.Prop == q.Prop {
+		if row.Client == q.Client && row.Actor == q.Actor && row.Prop == q.Prop {
 			return strings.TrimSpace(string(row.Verdict) + " " + row.Cause)
 		}
 	}
@@ -187,7 +189,7 @@ func TestUnknown(t *testing.T) {
 func TestAClockThatIsNotAligned(t *testing.T) {
 	r := fixture.Open(t, fixture.Script(start+"1 set #1.hp=9\n9 tick"), "ana")
 	for tick, want := range map[int64]string{15: "equal", 270: "unknown the client's clock is not aligned"} {
-		if got := verdictAt(t, NewSeeker(r), Question{"ana", "1", "hp", tick}); got != want {
+		if got := verdictAt(t, NewSeeker(r), Question{"ana", "1", "hp", tick}, Scope{}); got != want {
 			t.Errorf("tick %d: got %q", tick, got)
 		}
 	}

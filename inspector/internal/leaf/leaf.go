@@ -72,7 +72,7 @@ func (s Slack) closeFloats(x, y float64) bool {
 // do), so there one of the two must be a float32 itself.
 func sameFloat32(x, y float64) bool {
 	f := float32(x)
-	if f != float32(y) || math.IsInf(float64(f), 0) {
+	if f != float32(y) {
 		return false
 	}
 	if math.Abs(x) < 1<<17 || x == float64(f) || y == float64(f) {

@@ -320,10 +320,8 @@ func (p *Property) find(path leaf.Path, x event.Value, oldest time.Duration, dep
 			return position{relation: current, fit: how}, true
 		case found:
 			return position{relation: behind, fit: how, lacks: next.change}, true
-		case v.form == written && how == smoothed:
-			next, nextValue = v, held
 		case v.form == written:
-			next = v
+			next, nextValue = v, held
 		}
 	}
 	return position{relation: foreign}, false

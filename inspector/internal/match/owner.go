@@ -38,8 +38,9 @@ func (s *State) own(a *Actor, e *event.Event) {
 	s.change.Changed = client != a.client || e.Owner != a.ownerID
 	if e.Owner != a.ownerID {
 		s.unlink(a)
-		if owner := s.Actor(e.Owner); owner != nil {
-			owner.owned = append(owner.owned, a)
+		if e.Owner != "" {
+			owner := s.copied(e.Owner) // its spawn may be yet to come
+			owner.owned, s.change.Actor = append(owner.owned, a), a
 		}
 	}
 	a.client, a.ownerID, a.remoteRole, a.ownerBasis, a.Class.owned = client, e.Owner, e.RemoteRole, ownerStated, true

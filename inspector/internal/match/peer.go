@@ -2,10 +2,12 @@ package match
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
 )
 
@@ -37,6 +39,7 @@ type Peer struct {
 	Budget       event.Opt[float64] // bits a second
 	Queue        event.Opt[int64]   // unacknowledged reliable messages
 
+	start    time.Duration // of its first event in the whole recording; Never until that is needed
 	kinds    uint64
 	promised uint64 // the kinds of which it has said that it logs every event
 	// culled says that the server reports nothing of its connections, as game code
@@ -98,6 +101,24 @@ func (p *Peer) MayHaveLost(at time.Duration) bool {
 	return p.Reports(event.KindGap) && p.Heard < at && p.Heard < p.End
 }
 
+// begun reports whether p's log has begun. A pass over part of a recording may have
+// heard nothing of one that has.
+func (s *State) begun(p *Peer) bool {
+	if p.Heard != Never {
+		return true
+	}
+	if p.start == Never {
+		p.start = StillOn
+		for e, err := range s.reader.Events(context.Background(), replay.Query{Peers: []string{p.ID}, NoValues: true}) {
+			if err == nil { // else the pass itself is about to fail
+				p.start = e.Time
+			}
+			break
+		}
+	}
+	return p.start < s.Now.Time
+}
+
 // witnessed reports whether p's events are complete from one time to another, as
 // far as is known by now.
 func (p *Peer) witnessed(from, to time.Duration) bool { return p.Gap < from && p.End >= to }
@@ -131,7 +152,7 @@ func (p *Peer) resume() {
 func (s *State) Peer(id string) *Peer {
 	p := s.peers.get(id)
 	if p == nil {
-		p = &Peer{ID: id, Index: len(s.byIndex), End: Never, Aligned: true, Present: id == event.Server,
+		p = &Peer{ID: id, Index: len(s.byIndex), End: Never, start: Never, Aligned: true, Present: id == event.Server,
 			Joined: never(), Left: never(), First: Never, Gap: Never, Heard: Never, Down: Route{LastLoss: Never}, Up: Route{LastLoss: Never}}
 		p.absent = Copy{Peer: p, Destroyed: never(), lostAt: Never, gainedAt: Never}
 		s.peers.put(id, p)

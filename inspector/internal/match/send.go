@@ -109,7 +109,7 @@ func (s *State) sendActor(k *Copy, what string) {
 
 func (s *State) snapshot(m *Mirror) {
 	held := func(h replay.Hold) bool { return m.Property.under(h.Prop) }
-	if m.relation == behind && !m.withheld && !slices.ContainsFunc(s.Holds(m.Copy.Actor, m.Peer), held) {
+	if !m.withheld && !slices.ContainsFunc(s.Holds(m.Copy.Actor, m.Peer), held) {
 		s.carry(m, &carrier{})
 	}
 }

@@ -129,7 +129,7 @@ func (s *State) expire(m *Mirror) {
 	switch deadline := m.repaired(m.clock, m.carriers, false) + m.allowance(); {
 	case deadline > now:
 		s.arm(m, min(deadline, s.nextLook())) // the round trip may shrink meanwhile
-	case m.Peer.Heard == Never:
+	case !s.begun(m.Peer):
 		m.Hidden = true // its log has not begun
 	case now <= m.Peer.End:
 		s.openStale(m, path)

@@ -59,6 +59,7 @@ type State struct {
 	Period  time.Duration
 	Hitch   Hitch // the latest
 
+	reader   *replay.Reader
 	stage    stage
 	standing replay.Standing
 	held     []replay.Hold // scratch space
@@ -118,7 +119,7 @@ type Change struct {
 }
 
 func newState(r *replay.Reader) *State {
-	s := &State{Now: Stamp{r.Info().FirstTick, Never}, classes: map[string]*Class{}, routes: map[[2]*Peer]*Route{},
+	s := &State{reader: r, Now: Stamp{r.Info().FirstTick, Never}, classes: map[string]*Class{}, routes: map[[2]*Peer]*Route{},
 		Hitch: Hitch{Interval: Interval{Until: Never}}, began: never(), seek: Never}
 	s.Server = s.Peer(event.Server)
 	s.survey(r)

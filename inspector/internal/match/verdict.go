@@ -147,6 +147,9 @@ func (s *State) Pending(a Assessment) bool {
 // client has not been seen to report so far.
 func (a Assessment) Unproved() bool {
 	if span := a.Span; span != nil && span.excuse == "" {
+		if m := span.mirror; m != nil && m.Copy.ghost != nil && !m.Copy.ghost.Property.Member.Reports(m.Peer, Destroys) {
+			return true // if it does, the cause is that the copy is a ghost
+		}
 		return !span.Member.Reports(span.Peer, span.needs) || span.needs&Public != 0 && !span.Member.public()
 	}
 	return !a.proof.Holds()
