@@ -12,8 +12,9 @@ import (
 	"github.com/repscope/repscope/inspector/internal/fixture"
 )
 
-// nonsense returns valid events in no sensible order, from any peer.
-func nonsense(rng *rand.Rand, n int) string {
+// nonsense returns valid events in no sensible order, from any peer. If allKinds, some are
+// of prediction, shots, gauges and phases.
+func nonsense(rng *rand.Rand, n int, allKinds bool) string {
 	pick := func(options string) string {
 		words := strings.Split(options, "|")
 		return words[rng.IntN(len(words))]
@@ -43,6 +44,15 @@ func nonsense(rng *rand.Rand, n int) string {
 			pick("gap|mark text=x|mark text=x|link client=" + peer + " budget=1 rtt=" + pick("0.1|0.4|1e300") + "|tick dur=" + pick("0|2|1e300")),
 			"class class=A props=" + pick(`{"a":{"notify":"changed","default":1}}|{"a":{"predicted":true,"tolerance":1}}|{"b":{"authority":"owner"}}|{"b":{"cond":"owner-only"}}|{"b":7}`),
 		}[rng.IntN(22)]
+		if allKinds && rng.IntN(3) == 0 {
+			line = []string{
+				pick("correct "+prop+"|correct "+prop+"="+value+" had=1") + pick("| to="+peer),
+				"judge " + pick(actor+" |") + "id=" + pick("1|2") + " result=" + pick("hit|miss") + pick("| of=3") + pick("| from="+peer),
+				"gauge name=g value=" + pick("0|5") + " use=" + pick("buffer|backlog|tick|frame") + pick("| max=5") + pick("| client="+peer),
+				"phase name=" + pick("p|q") + pick("| client="+peer), pick("rollback of=2|mark text=x level=error by=1"),
+				pick(`reports kinds=["` + pick("send|apply|notify|exec|spawn") + `"]|class class=B props={"b":{"authority":"lockstep"}}`),
+			}[rng.IntN(6)]
+		}
 		fmt.Fprintf(&b, "%.2f @%s %s\n", now, pick("server|server|server|ana|ana|bo"), line)
 	}
 	return fixture.Script(b.String())
@@ -50,14 +60,14 @@ func nonsense(rng *rand.Rand, n int) string {
 
 // Whatever a game reports, the analyses end, repeat exactly, and word every finding.
 func FuzzAnalyses(f *testing.F) {
-	for seed := range uint64(20) {
-		f.Add(seed)
+	for seed := range uint64(30) {
+		f.Add(seed, seed%2 == 0)
 	}
-	f.Add(uint64(1173)) // several spans end at one instant
-	f.Add(uint64(1206))
-	f.Fuzz(func(t *testing.T, seed uint64) {
+	f.Add(uint64(1173), false) // several spans end at one instant
+	f.Add(uint64(1206), false)
+	f.Fuzz(func(t *testing.T, seed uint64, allKinds bool) {
 		rng := rand.New(rand.NewPCG(seed, 2))
-		r := fixture.Open(t, nonsense(rng, 600))
+		r := fixture.Open(t, nonsense(rng, 600, allKinds))
 		var reports [2]*Examined
 		for i := range reports {
 			var err error
