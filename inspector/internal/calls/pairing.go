@@ -62,7 +62,7 @@ func (t *Tracker) next(e *event.Event, caller, on *match.Peer) *Call {
 // as when clocks are a little out, and that has not run on a peer, if one is given.
 func (t *Tracker) foreshadowed(key route, caller, on *match.Peer) *Call {
 	for _, c := range t.pruneEarly(key) {
-		if !c.Reported && (c.Caller == nil || caller == nil || c.Caller == caller) && (on == nil || c.Fate(on) == nil) {
+		if !c.Reported && (c.Caller == nil || caller == nil || c.Caller == caller) && c.Fate(on) == nil {
 			return c
 		}
 	}

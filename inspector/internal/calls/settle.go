@@ -133,10 +133,10 @@ func (t *Tracker) conclude(c *Call, f *Fate) {
 // reliable call also waits for the lost ones before it.
 func (t *Tracker) underWay(c *Call, f *Fate, remote *match.Peer) bool {
 	wait := remote.Allowance(nil)
-	if c.Reliable.V && remote.Down.LastLoss > c.Time-wait && remote.Down.LastLoss+wait > f.On.End {
+	if c.Reliable.V && remote.Down.LastLoss+wait > f.On.End {
 		wait *= 3
 	}
-	return f.On.End < f.sent+wait || t.s.Server.End < c.Time && f.On != t.s.Server
+	return f.On.End < f.sent+wait || t.s.Server.End < c.Time
 }
 
 // orphan excuses the calls on their way when a peer destroys their actor. By the
@@ -162,7 +162,7 @@ func (t *Tracker) vanished(c *Call, f *Fate, remote *match.Peer) bool {
 	soon := func(at time.Duration) bool {
 		return at >= c.Time-remote.Allowance(nil) && at <= f.sent+remote.Allowance(nil)
 	}
-	return soon(a.Destroyed.Time) || f.On != t.s.Server && soon(a.Copy(f.On).Destroyed.Time)
+	return soon(a.Destroyed.Time) || soon(a.Copy(f.On).Destroyed.Time)
 }
 
 // StayedUnowned reports whether a call that never ran on the server was made on an

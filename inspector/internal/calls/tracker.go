@@ -277,7 +277,7 @@ func (t *Tracker) exec(e *event.Event, change *match.Change) *Call {
 	c.Member.Ran(on)
 	if change.Actor != nil && on != t.s.Server {
 		k := t.s.Keep(change.Actor, on)
-		k.Addressed = k.Addressed || k.Destroyed.Time == match.Never
+		k.Addressed = !k.Destroyed.Known()
 	}
 	f := t.fate(c, on)
 	f.Runs++
@@ -344,7 +344,7 @@ func (t *Tracker) dropped(e *event.Event, by, caller, on *match.Peer) *Call {
 	if c := t.next(e, caller, on); c != nil {
 		return c
 	}
-	if last != nil && last.Reported && (caller == nil || caller == last.Caller) && t.s.Now.Time <= last.Time+match.MinAllowance {
+	if last != nil && (caller == nil || caller == last.Caller) && t.s.Now.Time <= last.Time+match.MinAllowance {
 		if f := last.Fate(on); f != nil && f.Outcome != Ran {
 			return last
 		}

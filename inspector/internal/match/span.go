@@ -80,7 +80,7 @@ func (s *Span) Ticks(r *replay.Reader) (from, to int64) {
 // sync opens, closes or waits for a span, after a mirror's relation has changed.
 func (s *State) sync(m *Mirror) {
 	if span := m.span; span != nil {
-		stands := m.relation == foreign && span.Verdict == Diverged && m.author != guess ||
+		stands := m.relation == foreign && m.author != guess ||
 			m.relation == behind && span.From < s.Now.Time && m.clock.Time+m.allowance() < s.Now.Time && (span.Verdict == Stale || m.author == guess)
 		if !stands || !m.judged() {
 			s.closeSpan(m)
