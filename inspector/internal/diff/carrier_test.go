@@ -41,6 +41,8 @@ func TestWhichResendsAreRepairs(t *testing.T) {
 		`
 	checkExtents(t, []spanned{
 		{"not one after a packet that was only slow", write + "1.8 packet to=ana seq=2 bits=9; send #1.hp to=ana\n2.5 tick; @ana recv from=server seq=1" + end, "61-270+ stale-value"},
+		{"nor one that is timely only for a second notice of the loss", write + "1.5 lost to=ana seq=1\n3 lost to=ana seq=1\n4.6 packet to=ana seq=2 bits=9; send #1.hp to=ana" + end,
+			"61-270+ lost-update"},
 		{"nor a send of another part", parts + "2.2 lost to=ana seq=1\n2.5 set #1.hp=2 path=[1]; packet to=ana seq=2 bits=9; send #1.hp path=[1] to=ana" + end, "61-270+ lost-update"},
 		{"any number, if each is lost", start + "1 set #1.hp=9\n" + every(0.01, 1, 8.9, "%[1] packet to=ana seq=%[2] bits=9; send #1.hp to=ana; lost to=ana seq=%[2]") + end, ""},
 	})

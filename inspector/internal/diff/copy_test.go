@@ -30,3 +30,9 @@ func TestWhatIsSaidOfAnActorBeforeItsSpawn(t *testing.T) {
 		{"a hold, long before its next life", start + "1 destroy #1; hold #1 reason=fog; @ana destroy #1\n7 spawn #1 class=Pawn; set #1.hp=9" + end, "260 withheld fog"},
 	})
 }
+
+func TestACopyThatFallsDueDuringTheServersGap(t *testing.T) {
+	checkVerdicts(t, []judged{
+		{"has an allowance from the next write", start + "1 spawn #2 class=Pawn; set #2.hp=5\n1.5 gap\n5 set #2.hp=6" + end, "180 #2.hp lagging; 181 #2.hp stale missing-actor"},
+	})
+}

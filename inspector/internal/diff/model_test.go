@@ -50,6 +50,7 @@ func TestWhenAClientIsKnownToLackAnActor(t *testing.T) {
 	for _, c := range []fact{
 		{"not after its gap", gap, false},
 		{"unless it has destroyed it since", gap + "; destroy #2", true},
+		{"or the actor spawned since", "1 tick; @ana gap\n2 spawn #2; hold #2 reason=fog", true},
 		{"one that only another client has", "1 tick; @bo spawn #2", true},
 	} {
 		if s, _ := played(t, start+c.script, event.KindSpawn); s.Actor("2").Lacks(s.Peer("ana")) != c.want {
@@ -71,5 +72,19 @@ func TestOneOwnerEventShowsThatAClassHasThemReported(t *testing.T) {
 		if s, _ := played(t, start+script, event.KindSpawn); !s.Actor("3").OwnerKnown() {
 			t.Errorf("%s: actor 3 is not known to be nobody's", script)
 		}
+	}
+}
+
+func TestTheWaysToDeclareANotify(t *testing.T) {
+	for word, want := range map[string]bool{"true": true, `"changed"`: true, `"Always"`: true, "false": false, `"never"`: false} {
+		if _, set := played(t, declare(`{"hp":{"notify":`+word+`}}`)+start, event.KindSet); set.Property.Member.Notify != want {
+			t.Errorf("%s: got %v", word, !want)
+		}
+	}
+}
+
+func TestOnlyAClientThatNamesAClassGivesItsOwnActorOne(t *testing.T) {
+	if _, spawn := played(t, start+"1 tick; @ana spawn #hud class=HUD; spawn #hud", event.KindSpawn); spawn.Actor.Class.Name != "HUD" {
+		t.Errorf("got %q", spawn.Actor.Class.Name)
 	}
 }
