@@ -185,7 +185,7 @@ type position struct {
 // worse returns the position of a value that has both parts.
 func (a position) worse(b position) position {
 	fit := max(a.fit, b.fit)
-	if b.relation > a.relation || b.relation == behind && a.relation == behind && b.lacks.number < a.lacks.number {
+	if b.relation > a.relation || b.relation == a.relation && b.lacks.number < a.lacks.number {
 		a = b
 	}
 	a.fit = fit
@@ -314,7 +314,7 @@ func (p *Property) find(path leaf.Path, x event.Value, oldest time.Duration, dep
 			continue
 		}
 		switch found := how == exact && p.Member.Slack.Close(x, held) || how == smoothed && v.form == written && passes(held, x, nextValue); {
-		case found && v.form == mangled && !p.Member.Slack.Close(x, p.At(path)):
+		case found && v.form == mangled:
 			return position{relation: foreign, fit: asMangled}, true
 		case found && next == nil:
 			return position{relation: current, fit: how}, true

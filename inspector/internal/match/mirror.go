@@ -303,11 +303,11 @@ func (s *State) restart(m *Mirror) {
 	case m.Kind == event.KindSet && (p.Member.Predicted || p.Member.Lockstep()):
 		m.relation = predicted
 	case m.relation != behind:
-		at := position{relation: behind}
+		var at position
 		if !m.value.IsZero() {
 			at = p.locate(nil, m.At(nil), &search{oldest: s.Now.Time - Memory})
 		}
-		if at.relation != behind || m.value.IsZero() {
+		if at.relation != behind {
 			at.lacks = change{p.Changed, p.Version}
 		}
 		m.relation, m.Since, m.lacks = behind, at.lacks.Stamp, at.lacks.number

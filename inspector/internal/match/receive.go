@@ -31,7 +31,7 @@ func (s *State) clientWrite(client *Peer, e *event.Event) {
 	}
 	s.store(&m.value, e)
 	s.change.Mirror, w.OldKind, w.WasHidden = m, m.Kind, m.Hidden
-	m.Hidden = m.Hidden && !e.Path.IsZero() && e.Path.Len() > 0
+	m.Hidden = m.Hidden && e.Path.Len() > 0
 	if kind == event.KindSample && m.Kind == event.KindSample {
 		client.pollGap = max(client.pollGap, s.Now.Time-m.Wrote.Time)
 	}
@@ -94,7 +94,7 @@ func (s *State) receive(m *Mirror, e *event.Event) {
 		at = m.relocate(w.Path, &how)
 	}
 	was := m.relation
-	if was == behind && !w.WasHidden && (at.relation == current || at.relation == behind && at.lacks.number > m.lacks) && m.judged() {
+	if was == behind && !w.WasHidden && (at.relation == current || at.lacks.number > m.lacks) && m.judged() {
 		w.Age = s.Now.Time - m.clock.Time
 	}
 	if changed {
