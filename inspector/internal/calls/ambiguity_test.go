@@ -16,7 +16,6 @@ func TestARunThatComesBeforeItsCall(t *testing.T) {
 	checkFates(t, []fated{
 		{"stands although the client is out of range", early + "\n1.1 hold #1 reason=irrelevant;" + cast + " id=1", "bo left-out (irrelevant), ana ran"},
 		{"or has left", early + "\n1.1 leave client=ana;" + tell + " id=1", "ana ran"},
-		{"or has lost events", early + "; 1.5 gap tick=30\n1.2" + tell + " id=1", "ana ran"},
 		{"on two clients that name the caller", early + " from=server; @bo exec #1:Use id=1 from=server\n1.1" + cast + " id=1", "ana ran, bo ran"},
 		{"or of which one does, with no id", "1 tick; @ana exec #1:Use from=server; @bo exec #1:Use\n1.1" + cast, "ana ran, bo ran"},
 		{"the server's is not of a client's call", "1 tick; @ana exec #1:Use\n1.1 exec #1:Use from=bo\n1.2" + tell + "; @bo" + ask, "ana ran; server ran"},

@@ -95,7 +95,8 @@ func TestTheSpansOfAMatchThatIsStillGoingOn(t *testing.T) {
 	for _, c := range []spanned{
 		{"a stale value", "1 set #1.hp=9" + now, "61-90+ stale-value"},
 		{"not of a client whose next line may be a gap", "1 set #1.hp=9" + now + "4 tick; @ana gap", ""},
-		{"nor a value that the server may yet write", "2.5 tick; @ana apply #1.hp=9" + now, ""},
+		{"a promise to log gaps is not a gap", "0.1 @ana reports kinds=[\"gap\"]\n1 set #1.hp=9" + now, "61-90+ stale-value"},
+		{"not a value that the server may yet write", "2.5 tick; @ana apply #1.hp=9" + now, ""},
 	} {
 		p := match.NewPass(fixture.Open(t, fixture.Script(start+c.script+end)), replay.Query{})
 		collector, got := Collect(p, Scope{}), "no mark"

@@ -10,3 +10,11 @@ func TestWhenAMissingRunIsNotBlamedOnOwnership(t *testing.T) {
 		{"the call was dropped for another reason", use + "\n1.1 drop #1:Use id=1 from=ana reason=validation" + end, "error rpc-rejected", ""},
 	})
 }
+
+func TestADroppedCallThatIsNotKnownToBeReliable(t *testing.T) {
+	const drop = " drop #1:Say id=1 to=ana reason=throttled" + end
+	runRules(t, []ruled{
+		{"it says that it is not, although others are", viewed + chat + "1 call #1:Say id=1 kind=multicast reliable=false;" + drop, "", ""},
+		{"nobody says, of it or of any other", viewed + "1 call #1:Say id=1 kind=multicast;" + drop, "", ""},
+	})
+}
