@@ -26,7 +26,7 @@ func (t *Tracker) identify(e *event.Event, caller, on *match.Peer) *Call {
 		} else if caller == nil && on == t.s.Server && (!c.Reported || t.silentCaller()) {
 			continue // it may be another client's call with the same id
 		}
-		if r > rank || r == 0 && rank == 0 {
+		if r > rank || rank == 0 {
 			best, rank = c.Call, r
 		}
 	}
