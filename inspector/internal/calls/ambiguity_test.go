@@ -89,8 +89,8 @@ func TestAClockThatIsNotAlignedDoesNotShowWhenALogBegan(t *testing.T) {
 
 func TestFindingACallByAnIDThatSeveralHave(t *testing.T) {
 	const script = ready + "1 tick; @ana" + ask + " id=1; @bo" + ask + " id=1; @cy" + ask + ` id=1
-		2 exec #1:Use id=1 from=bo
-		3 exec #1:Use id=1 from=ana
+		2 exec #1:Use id=1 from=ana
+		3 exec #1:Use id=1 from=bo
 		4 drop #1:Use id=1 from=cy reason=throttled
 		5 mark text=now`
 	p := match.NewPass(fixture.Open(t, fixture.Script(script)), replay.Query{})
@@ -98,7 +98,7 @@ func TestFindingACallByAnIDThatSeveralHave(t *testing.T) {
 	p.On(func(*event.Event, *match.Change) {
 		got = fmt.Sprint(tracker.WithID("1", nil).Caller.ID, " ", tracker.RanOn("1", p.Server).Caller.ID, " ", tracker.RanOn("1", p.Peer("bo")))
 	}, event.KindMark)
-	if err := p.Run(t.Context()); err != nil || got != "cy ana <nil>" {
+	if err := p.Run(t.Context()); err != nil || got != "cy bo <nil>" {
 		t.Errorf("the latest, the last to run and one that ran on bo: %s, %v", got, err)
 	}
 }

@@ -27,10 +27,10 @@ func TestWhichSendsCarryAValue(t *testing.T) {
 
 func TestSendsOfAValueThatTheOwnerWrites(t *testing.T) {
 	owned := declare(`{"hp":{"authority":"owner"}}`) + wired + withBo + "0.1 owner #1 client=bo\n"
-	const lost = "1 tick; @bo set #1.hp=9\n1.1 packet to=ana seq=1 bits=9; send #1.hp to=ana"
+	const lost = "1 tick; @bo set #1.hp=9\n1.1 packet to=ana seq=1 bits=9; send #1.hp to=ana\n1.5 lost to=ana seq=1\n1.8 packet to=ana seq=2 bits=9; send #1.hp to=ana" + endBo
 	checkVerdicts(t, []judged{
-		{"carry only what has reached the server", owned + "0.5 tick; @bo set #1.hp=50\n0.6 apply #1.hp=50; @ana apply #1.hp=50\n" + lost + endBo, "90 stale stale-value"},
-		{"or the latest, if it does not say", owned + lost + "\n1.5 lost to=ana seq=1\n1.8 packet to=ana seq=2 bits=9; send #1.hp to=ana" + endBo, "70 lagging loss under repair"},
+		{"carry only what has reached the server", owned + "0.5 tick; @bo set #1.hp=50\n0.6 apply #1.hp=50; @ana apply #1.hp=50\n" + lost, "70 stale stale-value"},
+		{"or the latest, if it does not say", owned + lost, "70 lagging loss under repair"},
 	})
 }
 

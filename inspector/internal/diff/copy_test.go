@@ -43,7 +43,7 @@ func TestWhatIsSaidOfAnActorBeforeItsSpawn(t *testing.T) {
 
 func TestACopyThatFallsDueDuringTheServersGap(t *testing.T) {
 	checkVerdicts(t, []judged{
-		{"has an allowance from the next write", start + "1 spawn #2 class=Pawn; set #2.hp=5\n1.5 gap\n5 set #2.hp=6" + end, "180 #2.hp lagging; 181 #2.hp stale missing-actor"},
+		{"has an allowance from the next write", start + "1 spawn #2 class=Pawn; set #2.hp=5\n1.5 gap\n1.6 tick\n5 set #2.hp=6" + end, "180 #2.hp lagging; 181 #2.hp stale missing-actor"},
 	})
 }
 
