@@ -19,6 +19,8 @@ func TestPartsInTheHistory(t *testing.T) {
 		{"a wrong part, and then the right one beside it", pair + "0.5 set #1.hp=2 path=[1]\n1 tick; @ana apply #1.hp=[7,8]\n3 tick; @ana apply #1.hp=1 path=[0]" + end, "200 diverged wrong-value"},
 		{"a leaf is not the whole value", start + "0.1 set #1.hp=[1,1]; @ana apply #1.hp=[1,1]\n1 set #1.hp=5 path=[0]\n1.1 tick; @ana apply #1.hp=5" + end, "45 diverged wrong-value"},
 		{"a client applies parts of what the server writes whole", pair + "1 set #1.hp=[2,2]; @ana apply #1.hp=2 path=[0]; apply #1.hp=2 path=[1]" + end, "30 equal"},
+		{"a part that stood for over a minute arrives", pair + "1 set #1.hp=2 path=[0]\n2 set #1.hp=2 path=[1]; @ana apply #1.hp=2 path=[1]\n70 set #1.hp=3 path=[0]\n70.1 tick; @ana apply #1.hp=2 path=[0]" + longEnd,
+			"2110 lagging"},
 		{"a part after the server's gap", pair + "1 gap\n2 set #1.hp=2 path=[0]; @ana apply #1.hp=[2,5]" + end, "200 unknown not reported by the server"},
 		{"a first part on a new actor, after a gap", start + "1 gap\n2 spawn #2 class=Pawn; set #2.hp=1 path=[0]; @ana spawn #2; apply #2.hp=[1]" + end, "200 #2.hp equal"},
 	})
@@ -35,6 +37,7 @@ func TestFormsInTheHistory(t *testing.T) {
 	}
 	checkVerdicts(t, []judged{
 		{"each client's own text", start + withBo + "1 set #1.hp=1; send #1.hp=one to=bo; send #1.hp=eins to=ana; @ana apply #1.hp=eins" + endBo, "200 equal"},
+		{"each client's own wrap", start + withBo + "1 set #1.hp=456; send #1.hp=-56 to=bo; send #1.hp=200 to=ana; @ana apply #1.hp=200" + endBo, "200 diverged lossy-send"},
 		{"a value that stood for over a minute, with its form", start + "1 set #1.hp=walking; send #1.hp=3 to=ana; @ana apply #1.hp=3\n70 set #1.hp=running\n70.1 tick; @ana apply #1.hp=walking" + longEnd,
 			"2110 lagging"},
 		{"an owner's earlier value that is relayed has not wrapped", declare(`{"hp":{"authority":"owner"}}`) + owned +
@@ -68,6 +71,15 @@ func TestBreaksInTheHistory(t *testing.T) {
 			"2 set #1.hp=[2,2]; @ana apply #1.hp=[1,1]; apply #1.hp=[2,2]\n3 spawn #2 class=Pawn; set #2.hp=[1,1]; @ana spawn #2" + end, "200 #2.hp stale stale-value"},
 		{"a late first value is no starting value, however often it returns", start + "1 set #1.mp=1\n1.1 set #1.mp=2\n1.2 set #1.mp=1\n8 set #1.mp=3; @ana apply #1.mp=3" + end, "200 #1.mp stale stale-value"},
 		{"a server that applies an owner's value, and then writes one", start + "0.1 owner #1 client=ana\n0.5 apply #1.hp=100\n0.6 set #1.hp=100\n1 tick; @ana set #1.hp=9" + end, "90 equal the owner has authority"},
+		{"a condition that the server's gap leaves open", declare(`{"mp":{"cond":"owner-only"}}`) + start + "0.5 owner #1 client=ana; set #1.mp=1\n1 gap\n2 set #1.mp=2" + end, "75 #1.mp withheld owner-only"},
+		{"an owner's write after the end is not the next life's", owned + "1 destroy #1; @bo set #1.hp=9\n1.1 tick; @ana destroy #1\n2 spawn #1 class=Pawn; @ana spawn #1; apply #1.hp=7" + endBo,
+			"200 unknown not reported by the server"},
+		{"a joiner's allowance runs from the second life", start + "1 destroy #1; @ana destroy #1\n1.5 join client=bo; @bo mark text=on\n3 spawn #1 class=Pawn; set #1.hp=7; @ana spawn #1; apply #1.hp=7\n" +
+			"3.5 tick; @bo spawn #1\n3.8 tick; @bo apply #1.hp=7" + endBo, "110 @bo lagging"},
+		{"a starting value that the server returns to", culled + "1 spawn #2 class=Mine; set #2.hp=5\n1.1 set #2.hp=6\n1.2 set #2.hp=5\n1.5 tick; @ana spawn #2\n8 set #2.hp=7; @ana apply #2.hp=7" + end,
+			"100 #2.hp" + unreported},
+		{"an early change, on a client that reports no spawns", "0 tick t=0; spawn #1 class=Pawn; set #1.hp=100; @ana mark text=on\n0.5 set #1.hp=90\n5 set #1.hp=80; @ana apply #1.hp=80" + end,
+			"45 lagging; 46 stale stale-value"},
 		{"a condition in a second life", declare(`{"hp":{"cond":"never"}}`) + start + "1 destroy #1; @ana destroy #1\n2 spawn #1 class=Pawn; set #1.hp=7; @ana spawn #1" + end, "200 withheld never"},
 		{"the server's word after its gap is no echo", owned + "1 tick; @bo set #1.hp=9; @ana apply #1.hp=9\n2 gap\n2.5 apply #1.hp=9" + endBo, "200 equal"},
 		{"the server overrules an owner", owned + "1 tick; @bo set #1.hp=9; @ana apply #1.hp=9\n2 set #1.hp=7" + endBo, "200 stale stale-value"},

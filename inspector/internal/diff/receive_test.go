@@ -43,6 +43,11 @@ func TestValuesThatAClientReceives(t *testing.T) {
 		{"an owner's gap does not excuse what it never writes", start + withBo + "0.1 owner #1 client=bo\n2 tick; @bo gap\n3 tick; @ana apply #1.hp=7" + endBo, "90 diverged wrong-value"},
 		{"a wrong value where no owner is stated", declare(`{"hp":{"authority":"owner"}}`) + start + withBo + "1 tick; @bo set #1.hp=9\n1.1 tick; @ana apply #1.hp=7" + endBo, "90 diverged wrong-value"},
 		{"an owner's earlier value, overtaken", owned + "1 tick; @bo set #1.hp=9\n1.1 tick; @ana apply #1.hp=9\n3 tick; @ana apply #1.hp=100" + endBo, "120 lagging; 121 stale stale-value"},
+		{"a value that follows the server's last line unasked", start + "1 tick\n1.5 @ana apply #1.hp=7\n3 @ana mark text=end", "30 unknown the server may have held it unreported"},
+		{"the old value again, while a loss is repaired", wired + "1 set #1.hp=9; packet to=ana seq=1 bits=9; send #1.hp to=ana\n2.2 tick; @ana apply #1.hp=100\n" +
+			"2.5 lost to=ana seq=1; packet to=ana seq=2 bits=9; send #1.hp to=ana\n2.6 tick; @ana recv from=server seq=2; apply #1.hp=9" + end, "70 lagging loss under repair"},
+		{"the old value again, before a snapshot that is lost", start + "0.5 send what=snapshot to=ana\n1 set #1.hp=9; @ana apply #1.hp=100\n1.1 packet to=ana seq=1 bits=9; send what=snapshot to=ana; lost to=ana seq=1" + end,
+			"90 stale lost-update"},
 		{"the answer to the server's last write", start + "1 set #1.hp=9\n1.5 @ana apply #1.hp=7\n3 @ana mark text=end", "30 diverged wrong-value"},
 	})
 	checkSpanRows(t, []spanRows{
@@ -130,6 +135,9 @@ func TestTheFirstChangeThatAClientLacks(t *testing.T) {
 		{"an earlier value, of a property that is no longer sent", start + "1 set #1.hp=9; @ana apply #1.hp=9\n2 set #1.hp=8\n2.1 tick; @ana apply #1.hp=9" + end, "70 since 60"},
 		{"an owner's value that the server has yet to relay", declare(`{"hp":{"authority":"owner"}}`) + start + withBo + "0.1 owner #1 client=bo\n0.5 send #1.hp to=ana\n" +
 			"1 tick; @bo set #1.hp=9; @ana apply #1.hp=9\n2 tick; @bo set #1.hp=8; @ana apply #1.hp=8\n3 tick; @ana apply #1.hp=9" + endBo, "100 since 90"},
+		{"an update that was overtaken", wired + "1 set #1.hp=9\n1.1 set #1.hp=8; packet to=ana seq=1 bits=9; send #1.hp to=ana; @ana apply #1.hp=8 seq=1\n1.3 tick; @ana apply #1.hp=9" + end, "45 since 39"},
+		{"a former owner's write of an earlier value", declare(`{"hp":{"authority":"owner"}}`) + start + withBo + "0.1 owner #1 client=ana\n1 tick; @ana set #1.hp=9\n2 owner #1 client=bo\n" +
+			"2.2 tick; @bo set #1.hp=8\n2.5 tick; @ana set #1.hp=100" + endBo, "80 since 30"},
 		{"a joiner that is told of the actor later", replaced + "2 join client=bo\n2.2 set #1.hp=8; @ana apply #1.hp=8\n2.5 tick; @bo spawn #1\n6 tick; @bo apply #1.hp=8; @ana apply #1.hp=8" + endBo, "80 @bo since 30"},
 		{"a value from the server's gap", start + "1 gap\n1.5 set #1.hp=8\n1.9 tick; @ana apply #1.hp=9" + end, "60 since 45"},
 		{"a value from before the server's gap", start + "1 gap\n1.5 set #1.hp=8\n1.6 set #1.hp=7\n1.7 hold #1 reason=fog\n1.8 release #1" + end, "60 since 45"},

@@ -1,6 +1,12 @@
 package doctor
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/repscope/repscope/inspector/internal/fixture"
+	"github.com/repscope/repscope/inspector/internal/match"
+	"github.com/repscope/repscope/replay"
+)
 
 func TestMirrorsThatAClientOverwrites(t *testing.T) {
 	const unwritten = viewed + "1 @ana apply #1.mp=1\n"
@@ -15,8 +21,18 @@ func TestMirrorsThatAClientOverwrites(t *testing.T) {
 		{"nor one that a condition leaves to it", declare(`{"hp":{"cond":"skip-owner"}}`) + viewed + "0.5 owner #1 client=ana\n1 @ana set #1.hp=2" + end, ""},
 		{"nor a part of a value that a gap hides", pair + "2 @ana gap; set #1.hp=7 path=[0]" + end, ""},
 		{"nor an earlier part, once a gap has hidden the rest", pair + "2 @ana gap; apply #1.hp=2 path=[0]; set #1.hp=1 path=[0]" + end, ""},
+		{"nor a nudge within the tolerance", declare(`{"hp":{"tolerance":1}}`) + viewed + "1 @ana apply #1.hp=100.8; set #1.hp=101.5; 1.2 apply #1.hp=100" + end, ""},
+		{"nor a constructor's earlier value", viewed + "1 set #1.hp=9; @ana apply #1.hp=9\n2 @ana spawn #1; set #1.hp=100; apply #1.hp=9" + end, ""},
 		{"nor the server's value, over a wrong one", viewed + "1 tick; @ana apply #1.hp=7; 3 set #1.hp=100" + end, "wrong-value@30"},
 	})
+}
+
+// With no common clock, the value may have been on its way.
+func TestMirrorsOnAnotherClockMayBeGivenAnEarlierValue(t *testing.T) {
+	r := fixture.Open(t, fixture.Script(viewed+"1 set #1.hp=9; @ana apply #1.hp=9\n3 tick; @ana set #1.hp=100"+end), "ana")
+	if report, err := Examine(t.Context(), match.NewPass(r, replay.Query{}), Options{}); err != nil || len(report.Findings) > 0 {
+		t.Errorf("got %+v, %v", report, err)
+	}
 }
 
 func TestMirrorsInTheEvidence(t *testing.T) {
@@ -43,5 +59,17 @@ func TestMirrorsOfWhatTheWireChanged(t *testing.T) {
 		{"nor is a float too large to be exact", sends("1e18", "0"), ""},
 		{"nor a power of two that is clamped", sends("128", "99"), ""},
 		{"a 64-bit integer that is sent in 32", sends("9007199254740997", "5"), "lossy-send@30"},
+	})
+}
+
+func TestMirrorsThatAwaitAValue(t *testing.T) {
+	const twoChanges = "2 set #1.hp=8\n3 set #1.hp=7\n"
+	const call = "1 set #1.hp=9; call #1:Hit id=1 kind=multicast reliable=true\n1.1 @ana exec #1:Hit id=1\n"
+	runCases(t, []scripted{
+		{"a client that predicts skips none", declare(`{"hp":{"notify":"changed","predicted":true}}`) + viewed + "1 @ana set #1.hp=50\n" + twoChanges + end, ""},
+		{"nor does an owner with authority", declare(`{"hp":{"notify":"changed","authority":"owner"}}`) + viewed + "0.1 owner #1 client=ana\n1 @ana set #1.hp=50\n" + twoChanges + end, ""},
+		{"a NaN that arrives late is the server's", viewed + "1 set #1.hp=NaN\n1.1 set #1.hp=5\n1.2 @ana apply #1.hp=NaN; 1.3 apply #1.hp=5" + end, "not-a-number@30"},
+		{"a call's value arrives, with a newer one on its way", viewed + call + "1.2 set #1.hp=8\n1.3 @ana apply #1.hp=9; 2.15 apply #1.hp=8" + end, "rpc-before-state@30"},
+		{"a call's value that was withheld", viewed + "0.5 hold #1.hp reason=fog\n" + call + "1.2 release #1.hp\n1.3 @ana apply #1.hp=9" + end, ""},
 	})
 }
