@@ -66,7 +66,7 @@ func wrapBits(written, wire event.Value) int {
 	}
 	x, okX := whole(written)
 	y, okY := whole(wire)
-	if !okX || !okY || x == y {
+	if !okX || !okY {
 		return 0
 	}
 	_, integer := written.Int()

@@ -146,7 +146,7 @@ func (s *State) authorityWrite(p *Property, e *event.Event) {
 		p.atInitial = w.Path == nil && !p.initial.IsZero() && w.New.Equal(p.initial)
 	}
 	whole := e.Path.IsZero() || e.Path.Len() == 0
-	p.Known, p.inParts = p.Known || whole || fresh && a.Spawned.Time > s.Server.Gap, p.inParts || !whole
+	p.Known, p.inParts = p.Known || whole || a.Spawned.Time > s.Server.Gap, p.inParts || !whole
 	p.Changed, p.Multicast, p.whileDormant = s.Now, s.multicast(e.By, p.Value), a.dormancies > 0
 	p.Version++
 	s.remember(p, newVersion(change{s.Now, p.Version}, w.Path, &w.New, p.value.Gist(), e.Site))

@@ -209,7 +209,7 @@ func (s *State) localWrite(m *Mirror, e *event.Event) {
 		m.catchUp()
 	case at.relation == behind && (m.relation == behind && at.lacks.number >= m.lacks || w.WasHidden || !m.Peer.Aligned):
 		s.fallBehind(m, at.lacks, false) // it worked out a value that was on its way
-	case illicit && !m.Hidden && at.relation == behind:
+	case illicit && at.relation == behind:
 		w.Overwrote, m.author = true, overwrite
 		s.fallBehind(m, at.lacks, true)
 	case illicit && !m.Hidden:
