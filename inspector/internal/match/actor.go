@@ -53,7 +53,7 @@ func Label(id, name, class string) string {
 	switch {
 	case name != "":
 		return name
-	case class != event.UnknownClass && class != "" && !strings.HasPrefix(id, class):
+	case class != event.UnknownClass && !strings.HasPrefix(id, class):
 		return class + "[" + id + "]"
 	case strings.ContainsFunc(id, unicode.IsLetter):
 		return id // which is all the name that it has
