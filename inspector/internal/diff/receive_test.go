@@ -110,6 +110,7 @@ func TestWhatAMirrorKeepsAndForgets(t *testing.T) {
 		{"a client that was there lacks the first", start + "1 spawn #2 class=Pawn; set #2.hp=5\n1.2 set #2.hp=6\n1.5 tick; @ana spawn #2" + end, "61-270 stale-value since 30: 5, -"},
 		{"a form that was sent stands for the value after a release", start + away + "2 set #1.hp=walking; send #1.hp=3 to=ana; @ana apply #1.hp=3\n4 release #1" + end, ""},
 		{"a first write that follows a gap", start + "1 tick; @ana gap\n2 set #1.mp=1\n6 set #1.mp=2; @ana apply #1.mp=2" + end, "91-179 stale-value since 60: 1, -"},
+		{"a span ends with its actor", start + "1 set #1.hp=9\n4 destroy #1" + end, "61-119 stale-value since 30: 9, 100"},
 		{"a removal of what the server never had", start + "1 unset #1.mp; @ana apply #1.mp=2" + end, ""},
 		{"an owner's authority ends with the life", declare(`{"hp":{"authority":"owner"}}`) + start + "0.1 owner #1 client=ana\n1 tick; @ana set #1.hp=9\n2 destroy #1; @ana destroy #1\n" +
 			"3 spawn #1 class=Pawn; set #1.hp=5; @ana spawn #1; apply #1.hp=5\n4 set #1.hp=9" + end, "151-270 stale-value since 120: 9, 5"},
