@@ -66,6 +66,7 @@ func TestASeekKnowsWhatItDoesNotRead(t *testing.T) {
 			"0.1 spawn #2; spawn #3; owner #3 client=ana; owner #2 owner=3; owner #1 owner=2\n5 set #1.hp=9" + later, "500 stale stale-value"},
 		{"an actor that is referred to", start + "1 spawn #2; @ana spawn #2\n5 set #1.hp={\"$actor\":2}\n5.1 @ana apply #1.hp=null" + later, "500 diverged wrong-value"},
 		{"that the client's log has begun", start + "5 spawn #2 class=Pawn; set #2.hp=1" + later, "500 #2.hp stale missing-actor"},
+		{"that a destroy was of the life before", reportsDestroys + "1 destroy #1; spawn #1 class=Pawn; set #1.hp=9\n1.1 tick; @ana destroy #1" + end, "200 stale missing-actor"},
 		{"though it has no copies", start + "1 destroy #1; @ana destroy #1\n15 spawn #2 class=Pawn; set #2.hp=1" + later, "500 #2.hp stale missing-actor"},
 		{"that a copy is of an earlier life", start + "0.5 spawn #2 class=Pawn; @ana spawn #2\n1 destroy #2; @ana destroy #2\n2 destroy #1\n5 spawn #1 class=Pawn; set #1.hp=100\n15 set #1.hp=9" + later,
 			"500 stale ghost-actor"},

@@ -78,6 +78,9 @@ func TestAClipHasNoHistory(t *testing.T) {
 }
 
 func TestAMillionChangesShortenTheServersMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes a large match")
+	}
 	for changes, want := range map[int]bool{1_000_000: false, 1_100_000: true} {
 		path := filepath.Join(t.TempDir(), "busy.rscope")
 		w, err := replay.Create(path)

@@ -76,3 +76,15 @@ func TestValuesThatAreWrittenInParts(t *testing.T) {
 			"120 stale stale-value"},
 	})
 }
+
+func TestAFirstWriteToAPartOfADeclaredDefault(t *testing.T) {
+	object, array := declare(`{"mp":{"default":{"a":0,"b":0}}}`)+start, declare(`{"mp":{"default":[0,0]}}`)+start
+	const b = `1 set #1.mp=2 path=["b"]; @ana apply #1.mp=2 path=["b"]`
+	checkVerdicts(t, []judged{
+		{"on the client", object + `0.1 set #1.mp={"a":0,"b":0}` + "\n" + b + end, "200 #1.mp equal"},
+		{"of an array", array + "0.1 set #1.mp=[0,0]\n1 set #1.mp=2 path=[1]; @ana apply #1.mp=2 path=[1]" + end, "200 #1.mp equal"},
+		{"on both", object + b + end, "200 #1.mp equal"},
+		{"on the server", object + `1 set #1.mp=2 path=["b"]; @ana apply #1.mp={"a":0,"b":2}` + end, "200 #1.mp equal"},
+		{"with another part missed", object + `0.1 set #1.mp={"a":0,"b":0}` + "\n" + `0.5 set #1.mp=1 path=["a"]` + "\n" + b + end, "200 #1.mp stale stale-value"},
+	})
+}

@@ -108,10 +108,17 @@ type view struct {
 	pass        *match.Pass
 	rows        []Row
 	assessments []match.Assessment // by row; nil until the tick is over
-	anchors     []time.Duration    // by row: when the client last heard of the property
+	anchors     []origin           // by row
 	// unsettled has the actors whose verdicts depend on what came before the seek,
 	// each with the time to go back to.
 	unsettled map[string]time.Duration
+}
+
+// origin is how far back a row's verdict may reach.
+type origin struct {
+	at time.Duration // when the client last heard of the property
+	// older says that the copy is older than its actor, and so may be the ghost of a life before the seek.
+	older bool
 }
 
 func (v *view) wants(actor string) bool {
@@ -288,11 +295,12 @@ func (v *view) add(m *match.Mirror, assessment match.Assessment) {
 	if p.Known {
 		row.Server, anchor = p.Value(), min(anchor, p.Changed.Time)
 	}
-	// A copy that is older than its actor may be the ghost of a life that ended before the seek.
-	if arrived := m.Copy.Arrived.Time; assessment.Span != nil && v.from.OK && m.Copy.Has && arrived < a.Spawned.Time {
-		assessment.Unanchored, anchor = true, min(anchor, arrived)
+	k := m.Copy
+	older := (k.Has || k.Destroyed.Known()) && k.Arrived.Time < a.Spawned.Time
+	if older {
+		anchor = min(anchor, k.Arrived.Time)
 	}
-	v.rows, v.assessments, v.anchors = append(v.rows, row), append(v.assessments, assessment), append(v.anchors, anchor)
+	v.rows, v.assessments, v.anchors = append(v.rows, row), append(v.assessments, assessment), append(v.anchors, origin{anchor, older})
 }
 
 // resolve gives each row its verdict. For one that depends on what came before the
@@ -314,13 +322,14 @@ func (v *view) resolve() {
 			cause, since := v.causes.Of(a.Span)
 			row.Cause, row.Since = cause, event.Some(since.Tick)
 		}
-		if !a.Unanchored || v.depth != shallow {
+		ghost := v.anchors[i].older && v.from.OK && (a.Span != nil || a.Verdict == match.Unknown)
+		if !a.Unanchored && !ghost || v.depth != shallow {
 			continue
 		}
 		if s := spans()[[3]string{row.Client, row.Actor, row.Prop}]; s != nil {
 			row.Verdict, row.Cause, row.Since = s.Verdict, s.Cause, s.Since
-		} else {
-			v.lookFurther(row.Actor, v.anchors[i])
+		} else if a.Unanchored || a.Span != nil || v.index.Load() == nil {
+			v.lookFurther(row.Actor, v.anchors[i].at)
 		}
 	}
 }

@@ -84,6 +84,9 @@ func TestAFailedWriteEndsTheSpans(t *testing.T) {
 }
 
 func TestSpansThatWaitForProofAreNotLost(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes a large match")
+	}
 	var b strings.Builder
 	b.WriteString(start + "1 tick\n")
 	for i := range maxUnproved + 1 {

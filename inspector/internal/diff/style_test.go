@@ -92,6 +92,8 @@ func TestOwnerAuthority(t *testing.T) {
 		{"the owner's write is the one to have", declared + owned + moves + "4 tick; @bo apply #1.hp=9" + endBo,
 			"90 equal the owner has authority; 60 @bo lagging; 61 @bo stale stale-value; 120 @bo equal"},
 		{"the server's copy of an earlier write changes nothing", declared + owned + moves + "1.1 tick; @ana set #1.hp=8; @bo apply #1.hp=8\n1.2 apply #1.hp=9" + endBo, "90 @bo equal"},
+		{"a lost send of it, where the server logs no applies", declared + owned + "0.2 send #1.hp to=bo\n0.3 @bo recv from=server seq=0\n" + moves +
+			"1.1 packet to=bo seq=1 bits=9; send #1.hp to=bo" + endBo, "90 @bo stale lost-update"},
 		{"undeclared, where the server applies it", owned + "0.5 apply #1.hp=100\n" + moves + endBo, "90 equal the owner has authority"},
 		{"not if the server is declared to have it", declare(`{"hp":{"authority":"server"}}`) + owned + "0.5 apply #1.hp=100\n" + moves + endBo, "90 diverged client-write"},
 		{"another client has none", declared + owned + "1 tick; @bo set #1.hp=9" + endBo, "90 @bo diverged client-write; 90 equal"},

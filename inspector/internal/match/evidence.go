@@ -54,7 +54,7 @@ func (s *State) gather(m *Mirror, span *Span) {
 	p, k := m.Property, m.Copy
 	span.Evidence = Evidence{
 		Overwritten: m.author == overwrite, Allowance: m.allowance(), Clock: m.clock, Sent: never(), Refused: never(),
-		Regressed: m.regressed, Unrelayed: p.relayed < m.lacks, WhileDormant: p.whileDormant,
+		Regressed: m.regressed, Unrelayed: p.relayed < m.lacks && !m.Carried(), WhileDormant: p.whileDormant,
 		Ghost:    m.IsGhost() || k.ghost != nil && k.ghost.span != nil && k.ghost.span.Proof().Holds(),
 		Restated: m.Since.Time == s.Server.Gap, Shadowed: m.Since.Time <= s.Server.Gap+s.Period,
 		Snapshots: s.snapshots, Holds: s.Server.Reports(event.KindHold), carriers: slices.Clone(m.carriers), hitch: s.Hitch.Interval,

@@ -57,13 +57,19 @@ type Write struct {
 	Overwrote bool // a client wrote over a value that is the server's to write
 }
 
-// store makes a write, and notes it in s.write.
-func (s *State) store(t *leaf.Tree, e *event.Event) {
+// store makes a write of a member, and notes it in s.write. A first write to a part leaves the
+// other parts as the class declares them.
+func (s *State) store(t *leaf.Tree, e *event.Event, of *Member, first bool) {
 	w := &s.write
 	w.Path, w.Age, w.Overwrote, s.change.Write = nil, Never, false, w
 	w.New = e.Value
 	if e.Path.IsZero() {
 		s.change.Changed = t.Swap(&e.Value, *s.gist, &w.Old)
+		return
+	}
+	if first && leaf.Container(of.Default) {
+		w.Old, w.New, s.change.Changed = event.Value{}, of.Default.With(e.Path, e.Value), true
+		t.Set(w.New)
 		return
 	}
 	w.Path, w.Old = t.Write(e.Path, e.Value)
@@ -131,7 +137,7 @@ func (s *State) authorityWrite(p *Property, e *event.Event) {
 			}
 		}
 	}
-	s.store(&p.value, e)
+	s.store(&p.value, e, p.Member, fresh)
 	w.OldStamp, s.change.Changed = p.Changed, s.change.Changed || fresh
 	p.Sampled = e.Kind == event.KindSample && (p.Sampled || s.change.Changed)
 	if !s.change.Changed && p.Known {

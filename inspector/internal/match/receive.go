@@ -29,7 +29,7 @@ func (s *State) clientWrite(client *Peer, e *event.Event) {
 	if m.Kind == 0 {
 		m.parts = nil // they were those of the default
 	}
-	s.store(&m.value, e)
+	s.store(&m.value, e, p.Member, m.Kind == 0)
 	s.change.Mirror, w.OldKind, w.WasHidden = m, m.Kind, m.Hidden
 	m.Hidden = m.Hidden && e.Path.Len() > 0
 	if kind == event.KindSample && m.Kind == event.KindSample {
