@@ -145,7 +145,7 @@ func (d *Doctor) examine(ctx context.Context, r *replay.Reader, o ReportOptions,
 	}
 	p, whole, ticks := match.NewPass(r, replay.Query{}), locate.Whole(r), doctor.Options{From: span.Query().From, To: span.Query().To}
 	whole.Progress = o.Progress
-	p.Progress = whole.Reached
+	p.Progress, p.Unattended = whole.Reached, true
 	examination, watch := doctor.Attach(p, ticks), rules.Attach(p, d.rules, ticks)
 	if err := p.Run(ctx); err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ type Digest struct {
 func Attach(ctx context.Context, r *replay.Reader, q traffic.Query) (*Digest, error) {
 	d, whole, ticks := &Digest{Pass: match.NewPass(r, replay.Query{})}, locate.Whole(r), q.Span.Query()
 	whole.Progress, q.Span.Progress = q.Span.Progress, nil
-	d.Progress = whole.Reached
+	d.Progress, d.Unattended = whole.Reached, true
 	columns := slices.DeleteFunc(doctor.Columns(), func(c table.Column[doctor.Finding]) bool {
 		return !slices.Contains([]string{"class", "actor", "prop", "rpc"}, c.Name)
 	})

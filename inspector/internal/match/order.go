@@ -34,8 +34,12 @@ var spare = sync.Pool{New: func() any { return new(batch) }}
 func (p *Pass) ordered(ctx context.Context, q replay.Query) iter.Seq[*batch] {
 	return func(yield func(*batch) bool) {
 		ctx, cancel := context.WithCancel(ctx)
+		giveWay := runtime.Gosched
+		if p.Unattended {
+			giveWay = func() {}
+		}
 		ready, free := make(chan batch, batches), make(chan batch, batches) // by value, so that no two cores use one cache line
-		d := &decoder{ctx: ctx, r: p.Reader, handlers: slices.Clone(p.onDecode[:]), size: firstBatch, ready: ready, free: free}
+		d := &decoder{ctx: ctx, r: p.Reader, handlers: slices.Clone(p.onDecode[:]), giveWay: giveWay, size: firstBatch, ready: ready, free: free}
 		free <- *spare.Get().(*batch)
 		taken := 2
 		go d.run(q)
@@ -56,9 +60,8 @@ func (p *Pass) ordered(ctx context.Context, q replay.Query) iter.Seq[*batch] {
 				free <- b
 				return
 			}
-			// With a read on every core, a frame of the inspector would wait 10 ms. Yielding
-			// just after waking the decoder would swap the two cores, and so their caches.
-			runtime.Gosched()
+			// Giving way just after waking the decoder would swap the two cores.
+			giveWay()
 			free <- b
 			// The lead grows with the pass, so that one which stops early wastes little.
 			if taken < batches {
@@ -74,6 +77,7 @@ type decoder struct {
 	ctx         context.Context
 	r           *replay.Reader
 	handlers    []func(*event.Event) // by kind
+	giveWay     func()
 	ready, free chan batch
 	packer
 	size  int // of the batch, when it is full
@@ -128,7 +132,7 @@ func (d *decoder) pass() error {
 	if len(d.briefs) < d.size && d.ticks < batchTicks {
 		return nil
 	}
-	runtime.Gosched()
+	d.giveWay()
 	select {
 	case next := <-d.free:
 		d.ready <- d.batch

@@ -43,6 +43,9 @@ type Pass struct {
 	Reader *replay.Reader
 	// Progress, if set, is told each tick's time.
 	Progress func(time.Duration)
+	// Unattended says that no screen waits to be drawn. The pass then keeps its cores, and
+	// their caches, where it would give way after each batch to spare a frame Go's 10 ms time slice.
+	Unattended bool
 
 	query     replay.Query                                        // its From moves on
 	handlers  [math.MaxUint8 + 1]struct{ all, routine []Handler } // by kind
