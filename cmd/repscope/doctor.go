@@ -43,8 +43,8 @@ prop, rpc, clients, seen, cause.`,
 			if err != nil {
 				return err
 			}
-			defer collectLessOften()()
 			if !namesSeveral(args) {
+				defer collectLessOften()()
 				return flags.run(cmd, args[0], func(w io.Writer, r *replay.Reader, o inspector.ReportOptions) error {
 					return failOnErrors(doctor.Write(cmd.Context(), w, args[0], r, o))
 				})
