@@ -118,7 +118,8 @@ type view struct {
 type origin struct {
 	at time.Duration // when the client last heard of the property
 	// older says that the copy is older than its actor, and so may be the ghost of a life before the seek.
-	older bool
+	older      bool
+	unanchored bool
 }
 
 func (v *view) wants(actor string) bool {
@@ -213,9 +214,13 @@ func (v *view) assess() {
 	}
 	v.assessments = []match.Assessment{}
 	for _, a := range s.Actors() {
-		for _, p := range s.Clients {
-			if v.wants(a.ID) && (v.client == "" || v.client == p.ID) {
+		for _, p := range s.Peers()[1:] {
+			switch {
+			case !v.wants(a.ID) || v.client != "" && v.client != p.ID:
+			case p.Present:
 				v.assessCopy(a, p, at)
+			case a.Alive && a.Copy(p).Has && !p.Left.Known() && v.from.OK:
+				v.lookFurther(a.ID, a.Spawned.Time) // an earlier send may show that it is connected
 			}
 		}
 	}
@@ -234,14 +239,17 @@ func (v *view) assessCopy(a *match.Actor, p *match.Peer, at time.Duration) {
 		m := v.pass.Mirror(property, p)
 		switch {
 		case property.Value().IsZero() && m.Value().IsZero():
+			if !property.Known && v.pass.Unanchored(m) {
+				v.lookFurther(a.ID, a.Spawned.Time)
+			}
 		case a.Alive:
-			v.add(m, v.pass.Assess(m, at))
+			v.add(m, m, at)
 		default:
-			v.add(m, v.pass.Assess(ghost, at))
+			v.add(m, ghost, at)
 		}
 	}
 	if !a.Alive && len(v.rows) == before {
-		v.add(ghost, v.pass.Assess(ghost, at))
+		v.add(ghost, ghost, at)
 	}
 }
 
@@ -275,7 +283,8 @@ type destroyedIDs struct {
 	ids    map[string]bool
 }
 
-func (v *view) add(m *match.Mirror, assessment match.Assessment) {
+// add gives m a row, with the verdict on judged: m itself, or its copy's ghost.
+func (v *view) add(m, judged *match.Mirror, at time.Duration) {
 	p, a := m.Property, m.Copy.Actor
 	row := Row{Client: m.Peer.ID, Actor: a.ID, Class: a.Class.Name, Name: a.Name, Prop: p.Member.Name,
 		Tolerance: tolerance(p.Member), HasActor: m.Copy.Has, Authority: event.Server}
@@ -300,7 +309,7 @@ func (v *view) add(m *match.Mirror, assessment match.Assessment) {
 	if older {
 		anchor = min(anchor, k.Arrived.Time)
 	}
-	v.rows, v.assessments, v.anchors = append(v.rows, row), append(v.assessments, assessment), append(v.anchors, origin{anchor, older})
+	v.rows, v.assessments, v.anchors = append(v.rows, row), append(v.assessments, v.pass.Assess(judged, at)), append(v.anchors, origin{anchor, older, v.pass.Unanchored(judged)})
 }
 
 // resolve gives each row its verdict. For one that depends on what came before the
@@ -322,14 +331,19 @@ func (v *view) resolve() {
 			cause, since := v.causes.Of(a.Span)
 			row.Cause, row.Since = cause, event.Some(since.Tick)
 		}
-		ghost := v.anchors[i].older && v.from.OK && (a.Span != nil || a.Verdict == match.Unknown)
-		if !a.Unanchored && !ghost || v.depth != shallow {
+		if v.depth != shallow {
 			continue
+		}
+		from := v.anchors[i]
+		// With an index, a row in no span is no alarm: not a ghost, nor a value that its client is known to miss.
+		doubt := from.unanchored || from.older && v.from.OK && a.Verdict != match.Equal
+		if v.index.Load() != nil {
+			doubt = from.unanchored && v.assessments[i].Proved()
 		}
 		if s := spans()[[3]string{row.Client, row.Actor, row.Prop}]; s != nil {
 			row.Verdict, row.Cause, row.Since = s.Verdict, s.Cause, s.Since
-		} else if a.Unanchored || a.Span != nil || v.index.Load() == nil {
-			v.lookFurther(row.Actor, v.anchors[i].at)
+		} else if doubt {
+			v.lookFurther(row.Actor, from.at)
 		}
 	}
 }

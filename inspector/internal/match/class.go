@@ -2,6 +2,7 @@ package match
 
 import (
 	"strings"
+	"time"
 
 	"github.com/repscope/repscope/inspector/internal/leaf"
 	"github.com/repscope/repscope/replay/event"
@@ -40,8 +41,11 @@ type Member struct {
 	Relayed bool // the server applies it, so some client has authority
 	Applied bool // some client applies it
 
+	inParts  bool        // the server has written a part of it
 	reported []Reporting // by peer
-	server   *Peer
+	// starts has when each peer first reported a starting value, and a blank one; else StillOn.
+	starts [][2]time.Duration
+	server *Peer
 }
 
 // OwnerWrites reports whether the owning client has authority over the property.

@@ -26,6 +26,7 @@ type Mirror struct {
 	author    author
 	withheld  bool // it is not meant to be current
 	regressed bool // it was up to date, and then took an earlier value
+	restated  bool // its Kind is an opening's
 	value     leaf.Tree
 
 	Key      Key[Mirror]

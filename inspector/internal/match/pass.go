@@ -66,7 +66,9 @@ type Pass struct {
 // ask for. If q starts in the middle, the state begins as what stood there: it then
 // has no history, so whatever is out of date seems to have just become so.
 func NewPass(r *replay.Reader, q replay.Query) *Pass {
-	return &Pass{State: newState(r), Reader: r, query: q, followed: r.Info()}
+	p := &Pass{State: newState(r), Reader: r, query: q, followed: r.Info()}
+	p.narrowed = len(q.Actors) > 0
+	return p
 }
 
 // Need has the state take events of these kinds.
@@ -132,52 +134,6 @@ func (p *Pass) Stop(err error) {
 
 // Stopped reports whether Stop has been called.
 func (p *Pass) Stopped() bool { return p.stopped }
-
-// open takes up what stood at the start of the pass.
-func (p *Pass) open(ctx context.Context) error {
-	q := p.query
-	if p.tick.OK || !q.From.OK || q.From.V <= p.Reader.Info().FirstTick {
-		return nil
-	}
-	p.stage, p.tick, p.seek = opening, event.Some(q.From.V-1), p.Reader.TimeOf(q.From.V-1)
-	q.NoValues = !slices.Contains(q.Kinds, event.KindSet)
-	if slices.Contains(q.Kinds, event.KindHold) {
-		for e, err := range p.Reader.Opening(ctx, q) {
-			if err != nil {
-				return err
-			}
-			change := p.Step(e)
-			for _, h := range p.onOpening {
-				h(e, change)
-			}
-		}
-	}
-	p.resume(Stamp{p.tick.V, p.seek}, p.Reader.Info().Start)
-	return nil
-}
-
-// resume ends an opening, whose events came at their own times, at the time of the seek.
-func (s *State) resume(at Stamp, start time.Duration) {
-	s.stage, s.Now = reading, at
-	for _, p := range s.byIndex {
-		if p.Heard != Never || p == s.Server {
-			p.Heard, p.First = at.Time, max(p.Joined.Time, start)
-		}
-	}
-	for _, a := range s.Actors() {
-		for _, p := range s.Clients {
-			s.expect(a, p)
-		}
-		for _, k := range a.copies {
-			for _, p := range a.Properties {
-				if m := s.mirror(k, p); m.relation != authoritative {
-					m.relation, m.withheld = unjudged, s.withheld(m) != ""
-					s.restart(m)
-				}
-			}
-		}
-	}
-}
 
 // Run reads the rest of the events.
 func (p *Pass) Run(ctx context.Context) error {

@@ -103,10 +103,10 @@ func (p *Peer) MayHaveLost(at time.Duration) bool {
 
 // begun reports whether p's log has begun. A pass over part of a recording may have
 // heard nothing of one that has.
-func (s *State) begun(p *Peer) bool {
-	if p.Heard != Never {
-		return true
-	}
+func (s *State) begun(p *Peer) bool { return p.Heard != Never || s.startOf(p) < s.Now.Time }
+
+// startOf returns the time of p's first event, or StillOn.
+func (s *State) startOf(p *Peer) time.Duration {
 	if p.start == Never {
 		p.start = StillOn
 		for e, err := range s.reader.Events(context.Background(), replay.Query{Peers: []string{p.ID}, NoValues: true}) {
@@ -116,7 +116,7 @@ func (s *State) begun(p *Peer) bool {
 			break
 		}
 	}
-	return p.start < s.Now.Time
+	return p.start
 }
 
 // witnessed reports whether p's events are complete from one time to another, as
@@ -244,12 +244,13 @@ func (s *State) leave(p *Peer, e *event.Event) {
 // The events of a gap were lost at some time since the peer's previous line, so
 // a span stands only as far as that.
 func (s *State) clientGap(p *Peer) {
-	p.Gap, p.BeforeGap = s.Now.Time, p.Heard
+	p.BeforeGap = s.heardBeforeGap(p)
+	p.Gap = s.Now.Time
 	for _, a := range s.Actors() {
 		if k := a.Copy(p); k.Actor != nil {
 			k.unsure = true
 			k.each(func(m *Mirror) {
-				s.cutSpan(m, p.Heard)
+				s.cutSpan(m, p.BeforeGap)
 				m.Hidden = true
 			})
 		}
@@ -257,7 +258,7 @@ func (s *State) clientGap(p *Peer) {
 }
 
 func (s *State) serverGap() {
-	heard := s.Server.Heard
+	heard := s.heardBeforeGap(s.Server)
 	s.Server.Gap, s.Server.BeforeGap = s.Now.Time, heard
 	for _, a := range s.Actors() {
 		if s.stage != opening { // which cannot say whether the owner was stated after the gap

@@ -32,11 +32,12 @@ type Property struct {
 	// every peer. It is filled in once the value has moved on, and atInitial is false.
 	initial      event.Value
 	atInitial    bool
-	whileDormant bool  // the latest change was made while the actor was dormant, for anyone
-	inParts      bool  // some write was to a part
-	byOwner      bool  // the owner has written it
-	relayed      int64 // the latest of the owner's versions that the server has
-	sent         int64 // the latest version sent to a client that had the actor
+	whileDormant bool          // the latest change was made while the actor was dormant, for anyone
+	inParts      bool          // some write was to a part
+	byOwner      bool          // the owner has written it
+	ownerWrote   time.Duration // when it last did
+	relayed      int64         // the latest of the owner's versions that the server has
+	sent         int64         // the latest version sent to a client that had the actor
 }
 
 // change names one version of a property.
@@ -108,10 +109,11 @@ func (s *State) serverWrite(e *event.Event) {
 func (s *State) echoes(p *Property, e *event.Event) bool {
 	path, before := leaf.PathOf(e.Path), p.relayed
 	at := p.locate(path, e.Value, &search{oldest: s.Now.Time - shortMemory})
-	switch at.relation {
-	case current:
+	switch {
+	case at.relation == current:
 		p.relayed = p.Version
-	case behind:
+	// The owner's writes may reach the server out of order, but a set that goes back is the server's own.
+	case at.relation == behind && (at.lacks.number > p.relayed || e.Kind == event.KindApply || p.inParts):
 		p.relayed = at.lacks.number - 1
 	default:
 		return false
@@ -153,6 +155,7 @@ func (s *State) authorityWrite(p *Property, e *event.Event) {
 	}
 	whole := e.Path.IsZero() || e.Path.Len() == 0
 	p.Known, p.inParts = p.Known || whole || a.Spawned.Time > s.Server.Gap, p.inParts || !whole
+	p.Member.inParts = p.Member.inParts || !whole
 	p.Changed, p.Multicast, p.whileDormant = s.Now, s.multicast(e.By, p.Value), a.dormancies > 0
 	p.Version++
 	s.remember(p, newVersion(change{s.Now, p.Version}, w.Path, &w.New, p.value.Gist(), e.Site))

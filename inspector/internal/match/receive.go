@@ -37,7 +37,7 @@ func (s *State) clientWrite(client *Peer, e *event.Event) {
 	}
 	m.Wrote, m.Part = s.Now, w.Path
 	if s.change.Changed || kind == event.KindApply || m.Kind == 0 {
-		m.Kind = kind
+		m.Kind, m.restated = kind, s.stage == opening
 	}
 	if kind == event.KindSet {
 		s.localWrite(m, e)
@@ -126,7 +126,7 @@ func (s *State) receive(m *Mirror, e *event.Event) {
 		m.relation, m.parts = unjudged, nil
 	case !changed && was == foreign && !w.WasHidden:
 	default:
-		m.relation, m.anchor = foreign, Never
+		m.relation = foreign
 		s.diverge(m, at, w.Path != nil)
 	}
 	s.sync(m)
@@ -213,7 +213,7 @@ func (s *State) localWrite(m *Mirror, e *event.Event) {
 		w.Overwrote, m.author = true, overwrite
 		s.fallBehind(m, at.lacks, true)
 	case illicit && !m.Hidden:
-		w.Overwrote, m.author, m.relation, m.anchor = true, overwrite, foreign, s.Now.Time
+		w.Overwrote, m.author, m.relation = true, overwrite, foreign
 		s.diverge(m, at, false)
 	default:
 		if m.author != overwrite {
@@ -247,6 +247,8 @@ func (s *State) ownerWrite(m *Mirror, e *event.Event) {
 	m.relation, m.Property.byOwner = authoritative, true
 	s.closeSpan(m)
 	change, write := s.change, s.write
-	s.authorityWrite(m.Property, e)
+	if s.authorityWrite(m.Property, e); s.change.Changed {
+		m.Property.ownerWrote = s.Now.Time
+	}
 	s.change, s.write = change, write
 }

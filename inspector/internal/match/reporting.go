@@ -2,6 +2,7 @@ package match
 
 import (
 	"slices"
+	"time"
 
 	"github.com/repscope/repscope/inspector/internal/leaf"
 	"github.com/repscope/repscope/replay/event"
@@ -160,7 +161,7 @@ func initial(v event.Value) Reporting {
 // assumeConstructed follows the replacement of a value that a silent client may
 // have been constructed with. Only from now is that client known to lack anything.
 func (s *State) assumeConstructed(m *Mirror, needs Reporting) {
-	if m.Kind == 0 && !m.Carried() && !m.Property.Member.Reports(m.Peer, needs) && (m.Copy.Has || !m.Peer.Reports(event.KindSpawn)) {
+	if m.Kind == 0 && !m.Carried() && !m.Property.Member.reportedBy(m.Peer, needs, s.Now.Time) && (m.Copy.Has || !m.Peer.Reports(event.KindSpawn)) {
 		s.closeSpan(m)
 		m.catchUp()
 	}
@@ -183,7 +184,27 @@ func (s *State) learnFrom(m *Mirror, kind event.Kind) {
 	if !toldOwners && !p.Member.public() && s.shared(m) {
 		p.Member.learn(s.Server, Public)
 	}
+	if r&Initial != 0 {
+		p.Member.started(m.Peer, r, s.Now.Time)
+	}
 	p.Member.learn(m.Peer, r)
+}
+
+// started notes that p has reported a starting value.
+func (m *Member) started(p *Peer, r Reporting, at time.Duration) {
+	for len(m.starts) <= p.Index {
+		m.starts = append(m.starts, [2]time.Duration{StillOn, StillOn})
+	}
+	first := &m.starts[p.Index]
+	if first[0] = min(first[0], at); r&Blank != 0 {
+		first[1] = min(first[1], at)
+	}
+}
+
+// reportedBy reports whether p had reported such a starting value by a time. What an
+// earlier pass learned later than that must not make this one judge otherwise.
+func (m *Member) reportedBy(p *Peer, r Reporting, at time.Duration) bool {
+	return p.Index < len(m.starts) && m.starts[p.Index][0] <= at && (r&Blank == 0 || m.starts[p.Index][1] <= at)
 }
 
 // shared reports whether another client is getting the same value. One that had
@@ -216,7 +237,8 @@ func (s *State) Learned() *Learned {
 		l.peers = append(l.peers, p.ID)
 	}
 	for _, m := range s.members {
-		l.members[memberKey{m.Class.Name, m.Name, m.RPC}] = Member{Slack: m.Slack, Sent: m.Sent, Relayed: m.Relayed, reported: slices.Clone(m.reported)}
+		l.members[memberKey{m.Class.Name, m.Name, m.RPC}] = Member{Slack: m.Slack, Sent: m.Sent, Relayed: m.Relayed, inParts: m.inParts,
+			reported: slices.Clone(m.reported), starts: slices.Clone(m.starts)}
 	}
 	return l
 }
@@ -235,7 +257,12 @@ func (s *State) recall(m *Member) {
 	}
 	l := s.learned.members[memberKey{m.Class.Name, m.Name, m.RPC}]
 	m.Slack.Quantum, m.Sent, m.Relayed = max(m.Slack.Quantum, l.Slack.Quantum), m.Sent || l.Sent, m.Relayed || l.Relayed
+	m.inParts = m.inParts || l.inParts
 	for i, r := range l.reported {
 		m.learn(s.Peer(s.learned.peers[i]), r)
+	}
+	for i, at := range l.starts {
+		m.started(s.Peer(s.learned.peers[i]), Initial, at[0])
+		m.started(s.Peer(s.learned.peers[i]), Blank, at[1])
 	}
 }

@@ -94,6 +94,7 @@ type State struct {
 	wired      bool          // the server has given a send's value
 	snapshots  bool          // the server has sent all actors at once
 	terse      bool          // the server logs so seldom that its last line does not show it stopping
+	narrowed   bool          // it is given the events of some actors only
 	end        time.Duration // of the recording
 	seek       time.Duration // what came before this is known only by its outcome
 }

@@ -30,8 +30,6 @@ type Assessment struct {
 	Why     string           // a few words, or nothing; for an alarm, see Span
 	Span    *Span            // that the client is in, or may turn out to be
 	Since   event.Opt[int64] // the first change that the client lacks
-	// Unanchored says that the verdict depends on events from before the seek.
-	Unanchored bool
 
 	at    time.Duration
 	proof Proof
@@ -84,17 +82,13 @@ func (s *State) Assess(m *Mirror, at time.Duration) Assessment {
 	case m.relation == current && at > max(p.Actor.Spawned.Time, client.Joined.Time)+m.allowance():
 		return unknown("not reported by the client")
 	case m.relation == unjudged || m.relation == foreign && m.span == nil:
-		return Assessment{Verdict: Unknown, Why: "the server may have held it unreported", Unanchored: s.seek != Never}
+		return unknown("the server may have held it unreported")
 	}
 	return s.assessLate(m, at)
 }
 
 func (s *State) assessLate(m *Mirror, at time.Duration) Assessment {
-	seek := s.seek
-	if m.Property.byOwner {
-		seek += m.allowance() // the server's echo of a write from before it passes for a new one
-	}
-	a := Assessment{Verdict: Lagging, at: at, Span: m.span, Unanchored: s.seek != Never && m.anchor <= seek}
+	a := Assessment{Verdict: Lagging, at: at, Span: m.span}
 	if m.relation == foreign {
 		a.at = s.Now.Time
 	} else if m.span != nil && at <= m.span.From {
@@ -163,10 +157,18 @@ func (s *State) SendsUnproved(a Assessment) bool {
 		s.Server.Reports(event.KindSend) && !span.explained() && span.dormant == nil && span.starved == nil
 }
 
+// Proved reports whether the client reports what the verdict takes to be missing.
+func (a Assessment) Proved() bool {
+	if a.Span != nil {
+		return a.Span.Proof().Holds()
+	}
+	return a.proof.Holds()
+}
+
 // Resolve corrects an earlier assessment by what has happened since. Its Span is then
 // nil unless the verdict is an alarm.
 func (s *State) Resolve(a Assessment) Assessment {
-	if a.Span == nil && !a.proof.Holds() || a.Span != nil && !a.Span.Proof().Holds() {
+	if !a.Proved() {
 		return unknown("not reported by the client")
 	}
 	if a.Span == nil {
@@ -186,7 +188,6 @@ func (s *State) Resolve(a Assessment) Assessment {
 		a.Verdict, a.Why = Lagging, "loss under repair"
 	default:
 		a.Verdict, a.Span = span.Verdict, &span
-		a.Unanchored = a.Unanchored || s.seek != Never && s.SendsUnproved(a)
 	}
 	return a
 }
