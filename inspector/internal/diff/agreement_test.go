@@ -150,6 +150,38 @@ func TestAScanASeekAClipAndAFollowedFileAgree(t *testing.T) {
 	}
 }
 
+func TestASeekAgreesWithAScanOfARoughMatch(t *testing.T) {
+	const seconds = 30
+	for seed := range uint64(40) {
+		rng := rand.New(rand.NewPCG(seed, 3))
+		r := fixture.Open(t, roughMatch(rng, seconds))
+		index, err := Survey(t.Context(), r, Scope{}, nil)
+		must(t, err)
+		indexed, tick := seeker(r, 0), 6*(20+rng.Int64N(seconds*5-21))
+		indexed.Use(index)
+		for _, scope := range []Scope{{}, {Client: "bo"}, {Actor: "1"}} {
+			want := verdicts(t, NewSeeker(r), tick, scope)
+			for way, s := range map[string]*Seeker{"a seek": seeker(r, 0), "an indexed seek": indexed} {
+				if got := verdicts(t, s, tick, scope); !slices.Equal(got, want) {
+					t.Errorf("seed %d, tick %d, %+v: %s has\n%q\nand a scan\n%q", seed, tick, scope, way, got, want)
+				}
+			}
+		}
+	}
+}
+
+func verdicts(t *testing.T, s *Seeker, tick int64, scope Scope) (all []string) {
+	rows, err := s.At(t.Context(), tick, scope)
+	must(t, err)
+	for _, row := range rows {
+		if !row.Verdict.Alarm() {
+			row.Cause = ""
+		}
+		all = append(all, fmt.Sprintf("%s %s.%s %s %s", row.Client, row.Actor, row.Prop, row.Verdict, row.Cause))
+	}
+	return all
+}
+
 // sameVerdicts compares the rows. A clip has no history, so it need not agree on trouble that
 // began before it, and may call a value that the client has never had unknown.
 func sameVerdicts(t *testing.T, way string, got, want []Row, from int64) {

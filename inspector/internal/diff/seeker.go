@@ -26,8 +26,8 @@ const (
 )
 
 // Seeker gives the verdicts at any tick of one recording. It replays the last
-// few seconds, and goes further back only for an actor that was already out of
-// date by then. It is safe for concurrent use.
+// few seconds, and goes further back only for an actor whose verdicts may depend on
+// what came before. It is safe for concurrent use.
 type Seeker struct {
 	r         *replay.Reader
 	small     int64
@@ -108,7 +108,7 @@ type view struct {
 	pass        *match.Pass
 	rows        []Row
 	assessments []match.Assessment // by row; nil until the tick is over
-	anchors     []origin           // by row
+	origins     []origin           // by row
 	// unsettled has the actors whose verdicts depend on what came before the seek,
 	// each with the time to go back to.
 	unsettled map[string]time.Duration
@@ -119,7 +119,7 @@ type origin struct {
 	at time.Duration // when the client last heard of the property
 	// older says that the copy is older than its actor, and so may be the ghost of a life before the seek.
 	older      bool
-	unanchored bool
+	unanchored bool // see [match.State.Unanchored]
 }
 
 func (v *view) wants(actor string) bool {
@@ -139,7 +139,7 @@ func (v *view) read(ctx context.Context) error {
 	if v.client != "" && v.from.OK && !v.shared.Load() {
 		q.Peers = []string{event.Server, v.client}
 	}
-	v.pass, v.rows, v.assessments, v.anchors, v.unsettled = match.NewPass(v.r, q), nil, nil, nil, map[string]time.Duration{}
+	v.pass, v.rows, v.assessments, v.origins, v.unsettled = match.NewPass(v.r, q), nil, nil, nil, map[string]time.Duration{}
 	if index != nil && v.depth != whole {
 		v.pass.Recall(index.learned)
 	}
@@ -309,7 +309,8 @@ func (v *view) add(m, judged *match.Mirror, at time.Duration) {
 	if older {
 		anchor = min(anchor, k.Arrived.Time)
 	}
-	v.rows, v.assessments, v.anchors = append(v.rows, row), append(v.assessments, v.pass.Assess(judged, at)), append(v.anchors, origin{anchor, older, v.pass.Unanchored(judged)})
+	v.rows, v.assessments = append(v.rows, row), append(v.assessments, v.pass.Assess(judged, at))
+	v.origins = append(v.origins, origin{anchor, older, v.pass.Unanchored(judged)})
 }
 
 // resolve gives each row its verdict. For one that depends on what came before the
@@ -334,13 +335,14 @@ func (v *view) resolve() {
 		if v.depth != shallow {
 			continue
 		}
-		from := v.anchors[i]
-		// With an index, a row in no span is no alarm: not a ghost, nor a value that its client is known to miss.
+		from := v.origins[i]
 		doubt := from.unanchored || from.older && v.from.OK && a.Verdict != match.Equal
 		if v.index.Load() != nil {
+			// A row in none of its spans is no alarm: not a ghost, nor a value that its client is known to miss.
 			doubt = from.unanchored && v.assessments[i].Proved()
 		}
-		if s := spans()[[3]string{row.Client, row.Actor, row.Prop}]; s != nil {
+		// A span's last tick may be the one that put the value right.
+		if s := spans()[[3]string{row.Client, row.Actor, row.Prop}]; s != nil && (s.To > v.tick || a.Verdict != match.Equal) {
 			row.Verdict, row.Cause, row.Since = s.Verdict, s.Cause, s.Since
 		} else if doubt {
 			v.lookFurther(row.Actor, from.at)

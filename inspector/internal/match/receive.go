@@ -178,7 +178,7 @@ func (s *State) fallBehind(m *Mirror, lacks change, regressed bool) {
 // localWrite judges a value that the client wrote itself.
 func (s *State) localWrite(m *Mirror, e *event.Event) {
 	p, w, changed := m.Property, &s.write, s.change.Changed
-	member, alive := p.Member, p.Actor.Alive
+	member, alive := p.Member, p.Actor.Alive && s.Now.Time >= p.Actor.Spawned.Time // an opening is not in order of time
 	if alive && changed && !member.Sent && !member.Applied {
 		s.handled(m, e.By)
 	}

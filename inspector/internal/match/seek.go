@@ -85,8 +85,10 @@ func (s *State) Unanchored(m *Mirror) bool {
 		return len(p.history) == 0 && !m.value.IsZero() && s.Server.Reports(event.KindUnset)
 	case s.patchy(m): // whether all of it has been written since a gap
 		return true
-	case m.Hidden: // whether the property is older than the client's gap
-		return m.value.IsZero() && m.Peer.Gap != Never && m.Peer.Gap <= s.seek
+	case m.value.IsZero() && (m.Hidden || !m.withheld && m.Peer.Gap >= p.Actor.Spawned.Time): // whether the property is older than the client's gap
+		return m.Peer.Gap != Never && m.Peer.Gap <= s.seek
+	case m.Hidden:
+		return false
 	case m.relation == current && m.Kind != 0 || m.relation == authoritative:
 		return false
 	case m.Kind == event.KindSet: // what the client had applied before its own write
