@@ -37,16 +37,16 @@ func (p *Pass) open(ctx context.Context) error {
 			}
 		}
 	}
-	p.resume(Stamp{p.tick.V, p.seek}, p.Reader.Info().Start)
+	p.resume(Stamp{p.tick.V, p.seek})
 	return nil
 }
 
 // resume ends an opening, whose events came at their own times, at the time of the seek.
-func (s *State) resume(at Stamp, start time.Duration) {
+func (s *State) resume(at Stamp) {
 	s.stage, s.Now = reading, at
 	for _, p := range s.byIndex {
 		if p.Heard != Never || p == s.Server {
-			p.Heard, p.First = at.Time, max(p.Joined.Time, start)
+			p.Heard, p.First = at.Time, max(p.Joined.Time, s.start)
 		}
 	}
 	for _, a := range s.Actors() {
@@ -72,6 +72,7 @@ func (s *State) Unanchored(m *Mirror) bool {
 		seek += m.allowance() // the server's echo of a write from before it passes for a new one
 	}
 	_, ownerKnown := m.Copy.Owns()
+	gapBefore := m.Peer.Gap != Never && m.Peer.Gap <= s.seek && (m.Hidden || m.Peer.Gap >= p.Actor.Spawned.Time)
 	switch {
 	case s.seek == Never || m.Peer.End == Never:
 		return false
@@ -85,15 +86,15 @@ func (s *State) Unanchored(m *Mirror) bool {
 		return len(p.history) == 0 && !m.value.IsZero() && s.Server.Reports(event.KindUnset)
 	case s.patchy(m): // whether all of it has been written since a gap
 		return true
-	case m.value.IsZero() && (m.Hidden || !m.withheld && m.Peer.Gap >= p.Actor.Spawned.Time): // whether the property is older than the client's gap
-		return m.Peer.Gap != Never && m.Peer.Gap <= s.seek
+	case gapBefore && m.value.IsZero() && !m.withheld: // whether the property is older than that gap
+		return p.began > m.Peer.Gap && (s.learned == nil || p.Member.Reports(m.Peer, Mirrors))
 	case m.Hidden:
 		return false
 	case m.relation == current && m.Kind != 0 || m.relation == authoritative:
 		return false
 	case m.Kind == event.KindSet: // what the client had applied before its own write
 		return m.relation != predicted || m.restated
-	case p.Member.Condition != "" && (m.withheld || m.Kind == 0) && (!ownerKnown || s.Server.Gap != Never) && !s.Withholds(p.Actor, m.Peer):
+	case p.Member.Condition != "" && (m.withheld || m.Kind == 0) && (!ownerKnown || s.Server.Gap > p.Actor.Spawned.Time) && !s.Withholds(p.Actor, m.Peer):
 		return true // whether the value was sent in spite of its condition
 	case m.withheld:
 		return false
@@ -115,7 +116,8 @@ func (s *State) disputed(p *Property) bool {
 func (s *State) patchy(m *Mirror) bool {
 	p, spawned := m.Property, m.Property.Actor.Spawned.Time
 	if p.Member.inParts {
-		return max(s.Server.Gap, m.Peer.Gap) >= spawned-linger && spawned <= s.seek+linger
+		gap := max(s.Server.Gap, m.Peer.Gap) // that of a clip's start is followed by whole values
+		return gap > s.start && gap >= spawned-linger && spawned <= s.seek+linger
 	}
 	return s.learned == nil && s.Server.Gap > spawned && p.Changed.Time <= s.seek && leaf.Container(p.Value())
 }

@@ -95,7 +95,7 @@ type State struct {
 	snapshots  bool          // the server has sent all actors at once
 	terse      bool          // the server logs so seldom that its last line does not show it stopping
 	narrowed   bool          // it is given the events of some actors only
-	end        time.Duration // of the recording
+	start, end time.Duration // of the recording
 	seek       time.Duration // what came before this is known only by its outcome
 }
 
@@ -130,7 +130,7 @@ func newState(r *replay.Reader) *State {
 // survey takes in what the recording's summary says of each peer.
 func (s *State) survey(r *replay.Reader) {
 	info := r.Info()
-	s.Period, s.end = period(r, info), info.End
+	s.Period, s.start, s.end = period(r, info), info.Start, info.End
 	for _, id := range info.Clients {
 		s.Peer(id)
 	}
