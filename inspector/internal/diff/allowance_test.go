@@ -125,6 +125,8 @@ func TestConditions(t *testing.T) {
 		{"custom", under("custom", ""), "90 withheld custom"},
 		{"custom, and sent", neverHad("custom", "0.2 send #1.hp to=bo"), "90 @bo" + stale},
 		{"custom, where the server reports holds", under("custom", "0.5 hold #1.mp reason=condition"), "90" + stale},
+		{"a gap hides the owner, and what was had before it", under("owner-only", "0.3 owner #1 client=bo\n0.5 gap"), "90 withheld owner-only; 200 withheld owner-only"},
+		{"but not what was had since", under("owner-only", "0.3 owner #1 client=ana\n0.5 gap\n0.6 set #1.hp=5\n0.7 @ana apply #1.hp=5"), "90" + stale},
 		{"the server as the owning connection", under("owner-only", "0.5 owner #1 client=server"), "90 withheld owner-only"},
 		{"the owner of its owner", under("owner-only", "0.5 spawn #2; owner #1 owner=2; owner #2 client=bo"), "90 withheld owner-only; 90 @bo" + stale},
 		{"its own connection comes first", under("owner-only", "0.5 spawn #2; owner #2 client=bo; owner #1 owner=2 client=ana"), "90" + stale},

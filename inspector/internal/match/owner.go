@@ -145,7 +145,8 @@ func (m *Mirror) mayWrite() bool {
 }
 
 // excluded reports whether the property's condition keeps it from the client.
-// Where the recording cannot tell, a client that has never had it is excused.
+// Where the recording cannot tell, a client that has not had it is excused. What it had
+// before a gap hid the owner does not count.
 func (s *State) excluded(m *Mirror) bool {
 	cond, initial := m.Property.Member.Condition, !m.Applied && len(m.carriers) > 0
 	var meets, known bool
@@ -169,7 +170,8 @@ func (s *State) excluded(m *Mirror) bool {
 		return !s.Server.Reports(event.KindHold) && !m.Carried()
 	}
 	if !known {
-		return !m.Applied && !m.Carried()
+		had := m.Applied && (m.Copy.Actor.ownerBasis != ownerHidden || m.Wrote.Time > s.Server.Gap)
+		return !had && !m.Carried()
 	}
 	return !meets
 }

@@ -94,7 +94,7 @@ func (s *State) Unanchored(m *Mirror) bool {
 		return false
 	case m.Kind == event.KindSet: // what the client had applied before its own write
 		return m.relation != predicted || m.restated
-	case p.Member.Condition != "" && (m.withheld || m.Kind == 0) && (!ownerKnown || s.Server.Gap > p.Actor.Spawned.Time) && !s.Withholds(p.Actor, m.Peer):
+	case p.Member.Condition != "" && (m.withheld || m.Kind == 0 || m.Wrote.Time <= s.Server.Gap) && (!ownerKnown || s.Server.Gap > p.Actor.Spawned.Time) && !s.Withholds(p.Actor, m.Peer):
 		return true // whether the value was sent in spite of its condition
 	case m.withheld:
 		return false

@@ -12,18 +12,21 @@ type spending struct {
 }
 
 type second struct {
-	start time.Duration
-	total int64   // of the packets
-	bits  []int64 // by Member
-	used  bool
+	start, latest time.Duration
+	moments       int64   // at which something was sent
+	total         int64   // of the packets
+	bits          []int64 // by Member
 }
 
 func (s *spending) at(now time.Duration) *second {
-	if !s.this.used || now >= s.this.start+time.Second {
-		s.last, s.this = s.this, s.last
-		s.last.used = s.last.used && now < s.last.start+2*time.Second
+	if s.this.moments == 0 || now >= s.this.start+time.Second {
+		s.last, s.this = s.this, second{start: now, latest: now, moments: 1, bits: s.last.bits}
 		clear(s.this.bits)
-		s.this.start, s.this.total, s.this.used = now, 0, true
+		if now >= s.last.start+2*time.Second {
+			s.last.moments = 0
+		}
+	} else if now > s.this.latest {
+		s.this.latest, s.this.moments = now, s.this.moments+1
 	}
 	return &s.this
 }
@@ -51,13 +54,13 @@ type Spender struct {
 // Spender returns what the packets to p have lately been spent on.
 func (s *State) Spender(p *Peer) Spender {
 	byClass, byMember := map[*Class]int64{}, make([]int64, len(s.members))
-	var items, packets int64
+	var items, packets, moments int64
 	start := s.Now.Time
 	for _, b := range [...]*second{&p.spending.this, &p.spending.last} {
-		if !b.used || b.start < s.Now.Time-p.Allowance(nil)-2*time.Second {
+		if b.moments == 0 || b.start < s.Now.Time-p.Allowance(nil)-2*time.Second {
 			continue
 		}
-		start, packets = min(start, b.start), packets+b.total
+		start, packets, moments = min(start, b.start), packets+b.total, moments+b.moments
 		for i, bits := range b.bits {
 			if bits > 0 {
 				byClass[s.members[i].Class] += bits
@@ -66,7 +69,11 @@ func (s *State) Spender(p *Peer) Spender {
 			}
 		}
 	}
-	top := Spender{Limit: p.Budget.V, Rate: float64(max(items, packets)) / max(s.Now.Time-start, time.Second).Seconds()}
+	lasted := max(s.Now.Time-start, time.Second)
+	if moments > 1 { // the latest packet pays for the time until the next is due
+		lasted = max(lasted, (p.spending.this.latest-start)*time.Duration(moments)/time.Duration(moments-1))
+	}
+	top := Spender{Limit: p.Budget.V, Rate: float64(max(items, packets)) / lasted.Seconds()}
 	best := []int64{0, 0}
 	for i, bits := range byMember {
 		if bits == 0 {
