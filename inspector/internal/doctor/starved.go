@@ -20,7 +20,7 @@ func starved() *check {
 			"godot":    "Raise replication_interval on what spends the budget, replicate it On Change, or send large data in pieces over time.",
 			"colyseus": "Cut what spends the budget: raise patchRate's interval, use smaller field types, or hide it with a StateView.",
 		},
-		replaces: []replacement{{codes: []string{"lost-update", "not-checked", "never-sent", "missing-actor", "stale-value"}}, {[]string{"rpc-dropped"}, sameClient}},
+		replaces: []replacement{{codes: []string{"lost-update", "not-checked", "never-sent", "missing-actor", "server-hitch", "stale-value"}}, {[]string{"rpc-dropped"}, sameClient}},
 		cause:    &cause{explains: isStarved, report: reportStarved},
 	}
 }
