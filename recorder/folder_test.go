@@ -130,6 +130,12 @@ func TestEachPartOpensAloneWithTheFullState(t *testing.T) {
 		{"ev":"spawn","actor":2,"class":"Door"}{"ev":"set","actor":2,"prop":"open","value":true}{"ev":"hold","actor":2,"reason":"dormant"}`)
 	whole := stretch{to: 3500}
 	ana := h.connect(t, withID("a")+`{"ev":"apply","peer":"ana","t":500.05,"actor":2,"prop":"open","value":true}`)
+	// No part can wait for a sender that the recorder has yet to hear of.
+	eventually(t, "both are in the match", func() bool {
+		h.matches.mu.Lock()
+		defer h.matches.mu.Unlock()
+		return len(h.matches.open) == 1 && h.matches.open[0].senders == 2
+	})
 	var senders sync.WaitGroup
 	senders.Go(func() { _, _ = io.WriteString(server, whole.server()) })
 	senders.Go(func() { _, _ = io.WriteString(ana, stretch{to: whole.to, clock: 500}.ana()) })

@@ -92,7 +92,7 @@ func (all *matches) start(p *part, own *merge.Stream) *liveMatch {
 		m.live.Expect()
 	}
 	if p.standing != nil {
-		m.live.Split(all.folder.options.Split, m.turn)
+		m.live.Split(all.folder.options.Split, m.turn, all.coming)
 	}
 	all.open = append(all.open, m)
 	all.running.Go(func() {
@@ -191,6 +191,18 @@ func (all *matches) arrived(c *connection) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	delete(all.arriving, c)
+}
+
+// coming reports whether a connection has lines that have yet to be given a match.
+func (all *matches) coming() bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for c := range all.arriving {
+		if !c.idle() {
+			return true
+		}
+	}
+	return false
 }
 
 func (all *matches) fail(err error) {

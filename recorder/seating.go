@@ -162,7 +162,7 @@ func (c *connection) reseat(e *event.Event, s *match.Section) error {
 			time.Sleep(pollInterval)
 		}
 	}
-	all.arrived(c)
+	defer all.arrived(c) // once its stream has been added
 	c.seated.Store(isServers(s))
 	stays := old != nil && found.match == old.match && (a.server || !a.restart)
 	if old != nil {

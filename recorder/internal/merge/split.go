@@ -20,6 +20,7 @@ const (
 type splitting struct {
 	length time.Duration // zero if it has none
 	turn   func(at clock.Stamp) error
+	coming func() bool
 
 	course  clock.Course     // of the server's clock, so that setting it back prolongs no part
 	seam    event.Opt[int64] // the place at which the next part begins
@@ -38,9 +39,10 @@ const (
 )
 
 // Split has turn called whenever this much of the match has been written, with
-// the stamp at which the next part begins. It must call [Live.Continue].
-func (m *Live) Split(length time.Duration, turn func(at clock.Stamp) error) {
-	m.length, m.turn = length, turn
+// the stamp at which the next part begins. It must call [Live.Continue]. coming
+// reports whether a sender has lines that may be about to be added as a stream.
+func (m *Live) Split(length time.Duration, turn func(at clock.Stamp) error, coming func() bool) {
+	m.length, m.turn, m.coming = length, turn, coming
 }
 
 // pastSeam reports whether e, the next line of l, is due in the next part.
@@ -64,7 +66,10 @@ func (m *Live) openGate(now time.Time, last bool) bool {
 	if m.gate != gateAwaited {
 		return false
 	}
-	behind := false
+	behind := m.coming()
+	m.mu.Lock()
+	behind = behind || len(m.added) > 0
+	m.mu.Unlock()
 	for _, s := range m.streams {
 		switch {
 		case s.ready() && m.waits(s):
