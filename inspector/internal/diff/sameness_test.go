@@ -93,3 +93,14 @@ func TestANullForAReference(t *testing.T) {
 		{"until the server's value changes", refers + "1.1 tick; @ana apply #1.hp=null\n2 set #1.hp=7" + end, "200 stale stale-value"},
 	})
 }
+
+func TestAViewThatOneClientIsSent(t *testing.T) {
+	const filled = start + withBo + `1 set #1.hp={"a":1}; send #1.hp to=ana; @ana apply #1.hp={"a":1}` + "\n" + `1.1 set #1.hp=2 path=["b"]` + "\n"
+	const anasView, bosView = `hold #1.hp to=ana reason=condition; send #1.hp={"a":1} to=ana`, `hold #1.hp to=bo reason=condition; send #1.hp={"b":2} to=bo`
+	checkVerdicts(t, []judged{
+		{"that it had already", filled + "1.1 " + anasView + "\n1.1 " + bosView + endBo, "200 withheld condition"},
+		{"that it then applies", filled + "1.1 " + anasView + "\n1.1 " + bosView + `; @bo apply #1.hp={"b":2}` + endBo, "200 @bo withheld condition"},
+		{"does not excuse another client", filled + "1.1 " + anasView + `; @bo apply #1.hp={"a":1}` + endBo, "200 @bo stale never-sent"},
+		{"until the hold ends", filled + "1.1 " + anasView + "\n1.1 " + bosView + "\n3 release #1.hp to=ana" + endBo, "89 withheld condition; 200 stale never-sent"},
+	})
+}

@@ -2,8 +2,10 @@ package match
 
 import (
 	"math"
+	"slices"
 
 	"github.com/repscope/repscope/inspector/internal/leaf"
+	"github.com/repscope/repscope/replay"
 	"github.com/repscope/repscope/replay/event"
 )
 
@@ -14,8 +16,9 @@ type Loss struct {
 	WrapBits      int // the integer's width, if it wrapped
 }
 
-// encode records the form that a part of p's value took on the wire.
-func (s *State) encode(p *Property, path leaf.Path, wire *event.Value) {
+// encode records the form that a part of a value took on the wire, on its way to m.
+func (s *State) encode(m *Mirror, path leaf.Path, wire *event.Value) {
+	p := m.Property
 	// Every client is usually sent the same form.
 	for i := len(p.history) - 1; i >= 0 && p.history[i].form != written; i-- {
 		if v := &p.history[i]; v.form == rounded && v.is(path, wire, *s.gist) {
@@ -41,6 +44,10 @@ func (s *State) encode(p *Property, path leaf.Path, wire *event.Value) {
 		}
 		return sent.form == rounded
 	})
+	// What is sent under a hold on the property is that client's view of it, and would excuse no other.
+	if m.withheld && sent.form == rounded && slices.ContainsFunc(s.Holds(p.Actor, m.Peer), func(h replay.Hold) bool { return h.Prop == p.name }) {
+		return
+	}
 	if last := &p.history[len(p.history)-1]; last.form != mangled || !last.is(path, wire, *s.gist) {
 		s.remember(p, sent)
 	}

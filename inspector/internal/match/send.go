@@ -123,7 +123,7 @@ func (s *State) sendProperty(m *Mirror, e *event.Event) {
 		path = leaf.PathOf(e.Path)
 	}
 	if !e.Value.IsZero() && p.Known {
-		s.encode(p, path, &e.Value)
+		s.encode(m, path, &e.Value)
 		if m.relation == behind && path == nil && s.change.Loss == nil && m.value.Equal(&e.Value, *s.gist) {
 			m.catchUp()
 			s.sync(m)

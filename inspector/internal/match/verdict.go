@@ -56,8 +56,8 @@ func (s *State) Assess(m *Mirror, at time.Duration) Assessment {
 		return unknown("gap on the server")
 	case !p.Known:
 		return unknown("not reported by the server")
-	case m.relation == behind && m.withheld:
-		// The history has the views that other clients were sent, whose parts may add up to this one.
+	case m.withheld && (m.relation == behind || m.relation == current && m.fit == exact && !p.Member.Slack.Close(m.At(nil), p.Value())):
+		// To have all that it was sent is not to have the server's value.
 		return Assessment{Verdict: Withheld, Why: s.withheld(m)}
 	case m.relation == behind && m.span == nil && !m.value.IsZero() && s.lookAgain(m).relation == current:
 		return Assessment{Verdict: Equal}
