@@ -14,12 +14,7 @@ import (
 func (p *Pass) open(ctx context.Context) error {
 	q := p.query
 	if !p.tick.OK && p.narrowed && !p.Server.Reports(event.KindJoin) {
-		// A client is then connected from its first event, which may be of another actor.
-		for _, client := range p.byIndex[1:] {
-			if start := p.startOf(client); start != StillOn && (!q.From.OK || start >= p.Reader.TimeOf(q.From.V)) {
-				p.At(start-1, func() { p.admit(client, event.KindMark) })
-			}
-		}
+		p.admitAll()
 	}
 	if p.tick.OK || !q.From.OK || q.From.V <= p.Reader.Info().FirstTick {
 		return nil
@@ -39,6 +34,15 @@ func (p *Pass) open(ctx context.Context) error {
 	}
 	p.resume(Stamp{p.tick.V, p.seek})
 	return nil
+}
+
+// admitAll connects each client at its first event, which may be of an actor that the pass is not given.
+func (p *Pass) admitAll() {
+	for _, client := range p.byIndex[1:] {
+		if start, from := p.startOf(client), p.query.From; start != StillOn && (!from.OK || start >= p.Reader.TimeOf(from.V)) {
+			p.At(start-1, func() { p.admit(client, event.KindMark) })
+		}
+	}
 }
 
 // resume ends an opening, whose events came at their own times, at the time of the seek.
