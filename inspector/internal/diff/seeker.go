@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -239,7 +238,7 @@ func (v *view) assessCopy(a *match.Actor, p *match.Peer, at time.Duration) {
 		m := v.pass.Mirror(property, p)
 		switch {
 		case property.Value().IsZero() && m.Value().IsZero():
-			if !property.Known && v.pass.Unanchored(m) {
+			if !property.Known && v.unanchored(m) {
 				v.lookFurther(a.ID, a.Spawned.Time)
 			}
 		case a.Alive:
@@ -310,21 +309,14 @@ func (v *view) add(m, judged *match.Mirror, at time.Duration) {
 		anchor = min(anchor, k.Arrived.Time)
 	}
 	v.rows, v.assessments = append(v.rows, row), append(v.assessments, v.pass.Assess(judged, at))
-	v.origins = append(v.origins, origin{anchor, older, v.pass.Unanchored(judged)})
+	v.origins = append(v.origins, origin{anchor, older, v.unanchored(judged)})
 }
 
-// resolve gives each row its verdict. For one that depends on what came before the
-// seek it takes the index's word, or else asks for a deeper look.
+// unanchored reports whether a verdict may depend on what came before a shallow view. No other looks further.
+func (v *view) unanchored(m *match.Mirror) bool { return v.depth == shallow && v.pass.Unanchored(m) }
+
+// resolve gives each row its verdict.
 func (v *view) resolve() {
-	spans := sync.OnceValue(func() map[[3]string]*Span {
-		here, index := map[[3]string]*Span{}, v.index.Load()
-		for i := 0; index != nil && i < len(index.Spans) && index.Spans[i].From <= v.tick; i++ {
-			if s := &index.Spans[i]; s.To >= v.tick {
-				here[[3]string{s.Client, s.Actor, s.Prop}] = s
-			}
-		}
-		return here
-	})
 	for i := range v.rows {
 		a, row := v.pass.Resolve(v.assessments[i]), &v.rows[i]
 		row.Verdict, row.Cause, row.Since = a.Verdict, a.Why, a.Since
@@ -332,17 +324,30 @@ func (v *view) resolve() {
 			cause, since := v.causes.Of(a.Span)
 			row.Cause, row.Since = cause, event.Some(since.Tick)
 		}
-		if v.depth != shallow {
-			continue
+	}
+	if v.depth == shallow {
+		v.settle()
+	}
+}
+
+// settle takes the index's word for a row that is in one of its spans, and asks for a
+// deeper look at any other that depends on what came before the seek.
+func (v *view) settle() {
+	spans, index := map[[3]string]*Span{}, v.index.Load()
+	for i := 0; index != nil && i < len(index.Spans) && index.Spans[i].From <= v.tick; i++ {
+		if s := &index.Spans[i]; s.To >= v.tick {
+			spans[[3]string{s.Client, s.Actor, s.Prop}] = s
 		}
-		from := v.origins[i]
-		doubt := from.unanchored || from.older && v.from.OK && a.Verdict != match.Equal
-		if v.index.Load() != nil {
+	}
+	for i, from := range v.origins {
+		row := &v.rows[i]
+		doubt := from.unanchored || from.older && v.from.OK && row.Verdict != match.Equal
+		if index != nil {
 			// A row in none of its spans is no alarm: not a ghost, nor a value that its client is known to miss.
 			doubt = from.unanchored && v.assessments[i].Proved()
 		}
 		// A span's last tick may be the one that put the value right.
-		if s := spans()[[3]string{row.Client, row.Actor, row.Prop}]; s != nil && (s.To > v.tick || a.Verdict != match.Equal) {
+		if s := spans[[3]string{row.Client, row.Actor, row.Prop}]; s != nil && (s.To > v.tick || row.Verdict != match.Equal) {
 			row.Verdict, row.Cause, row.Since = s.Verdict, s.Cause, s.Since
 		} else if doubt {
 			v.lookFurther(row.Actor, from.at)

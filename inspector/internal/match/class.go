@@ -2,7 +2,6 @@ package match
 
 import (
 	"strings"
-	"time"
 
 	"github.com/repscope/repscope/inspector/internal/leaf"
 	"github.com/repscope/repscope/replay/event"
@@ -41,11 +40,10 @@ type Member struct {
 	Relayed bool // the server applies it, so some client has authority
 	Applied bool // some client applies it
 
-	inParts  bool        // the server has written a part of it
-	reported []Reporting // by peer
-	// starts has when each peer first reported a starting value, and a blank one; else StillOn.
-	starts [][2]time.Duration
-	server *Peer
+	inParts  bool         // the server has written a part of it
+	reported []Reporting  // by peer
+	starts   []firstStart // by peer
+	server   *Peer
 }
 
 // OwnerWrites reports whether the owning client has authority over the property.

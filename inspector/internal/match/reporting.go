@@ -190,21 +190,24 @@ func (s *State) learnFrom(m *Mirror, kind event.Kind) {
 	p.Member.learn(m.Peer, r)
 }
 
+// firstStart is when a peer first reported a starting value, and a blank one; else StillOn.
+type firstStart struct{ initial, blank time.Duration }
+
 // started notes that p has reported a starting value.
 func (m *Member) started(p *Peer, r Reporting, at time.Duration) {
 	for len(m.starts) <= p.Index {
-		m.starts = append(m.starts, [2]time.Duration{StillOn, StillOn})
+		m.starts = append(m.starts, firstStart{StillOn, StillOn})
 	}
 	first := &m.starts[p.Index]
-	if first[0] = min(first[0], at); r&Blank != 0 {
-		first[1] = min(first[1], at)
+	if first.initial = min(first.initial, at); r&Blank != 0 {
+		first.blank = min(first.blank, at)
 	}
 }
 
 // reportedBy reports whether p had reported such a starting value by a time. What an
 // earlier pass learned later than that must not make this one judge otherwise.
 func (m *Member) reportedBy(p *Peer, r Reporting, at time.Duration) bool {
-	return p.Index < len(m.starts) && m.starts[p.Index][0] <= at && (r&Blank == 0 || m.starts[p.Index][1] <= at)
+	return p.Index < len(m.starts) && m.starts[p.Index].initial <= at && (r&Blank == 0 || m.starts[p.Index].blank <= at)
 }
 
 // shared reports whether another client is getting the same value. One that had
@@ -262,7 +265,7 @@ func (s *State) recall(m *Member) {
 		m.learn(s.Peer(s.learned.peers[i]), r)
 	}
 	for i, at := range l.starts {
-		m.started(s.Peer(s.learned.peers[i]), Initial, at[0])
-		m.started(s.Peer(s.learned.peers[i]), Blank, at[1])
+		m.started(s.Peer(s.learned.peers[i]), Initial, at.initial)
+		m.started(s.Peer(s.learned.peers[i]), Blank, at.blank)
 	}
 }
